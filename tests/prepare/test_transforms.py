@@ -85,7 +85,13 @@ def test_log2_says_what_it_does_with_zeros():
     assert "1 zero as missing" in intensities.notes[0]
 
 
-@pytest.mark.parametrize("unit", [1, 100])
+def test_clr_of_proportions_without_zeros_adds_nothing():
+    shares = np.random.default_rng(0).dirichlet(np.ones(6), 5)
+    logs = np.log(shares)
+    assert_close(values(shares, transform="clr"), logs - logs.mean(axis=1, keepdims=True), 1e-14)
+
+
+@pytest.mark.parametrize("unit", [1, 0.8, 100, 80])
 def test_clr_does_not_swamp_proportions_with_a_pseudocount_of_one(counts, unit):
     shares = unit * counts.values / counts.values.sum(axis=1, keepdims=True)
     logs = np.log(shares + shares[shares > 0].min() / 2)

@@ -104,6 +104,10 @@ class Draft:
             return np.zeros(self.table.shape[side], bool)
         return self.margin(side).missing == length
 
+    def zeros_by_sample(self) -> Array:
+        margin = self.margin(SAMPLES)
+        return self.table.shape[1] - margin.nonzero - margin.missing
+
     def has_missing(self) -> bool:
         if self._has_missing is None:
             if isinstance(self.table.values, Stream):  # the pass may as well gather everything

@@ -9,7 +9,7 @@ import numpy as np
 
 from ordina.errors import InputError
 from ordina.linalg.storage import Array, ByRow, map_cells
-from ordina.prepare.cells import densified, rewritten, smallest_positive
+from ordina.prepare.cells import densified, rewritten
 from ordina.prepare.draft import SAMPLES, Draft
 from ordina.prepare.libraries import (
     Libraries,
@@ -19,6 +19,7 @@ from ordina.prepare.libraries import (
     positive_totals,
 )
 from ordina.prepare.options import split_number
+from ordina.prepare.pseudocounts import LARGEST_FIRST_COUNT, clr_pseudocount, log2_pseudocount
 from ordina.prepare.survey import survey
 from ordina.table import Table
 from ordina.table.stored import stored
@@ -27,7 +28,6 @@ from ordina.text import counted, listed
 OF_COMPOSITIONS = ("relative", "hellinger", "clr", "rclr")
 
 _IGNORE_DEPTH = ("relative", "hellinger", "rclr")
-_LARGEST_FIRST_COUNT = 10  # where the smallest positive value is above this, 0 means undetected
 _LOST_BESIDE_ONE = 1e-3
 _NORMALIZED = {
     "total": "each sample scaled to a total of {:,.10g}",
@@ -117,7 +117,7 @@ class Transform:
             cells *= 1 / math.log(2)
 
     def _meets_zeros(self, draft: Draft) -> bool:
-        zeros = _zeros_by_sample(draft)
+        zeros = draft.zeros_by_sample()
         if zeros.any() and not self.blanks_zeros:
             raise InputError(
                 f"Zero has no logarithm, and there are {counted(int(zeros.sum()), 'zero')} in the "
@@ -128,7 +128,7 @@ class Transform:
         if zeros.any():
             draft.notes.append(
                 f"Took {counted(int(zeros.sum()), 'zero')} as missing for the log, as all other "
-                f"values are over {_LARGEST_FIRST_COUNT}. transform='log2+1' would keep them."
+                f"values are over {LARGEST_FIRST_COUNT}. transform='log2+1' would keep them."
             )
         return bool(zeros.any())
 
@@ -148,11 +148,13 @@ def fit_transform(draft: Draft, normalize: str | None, transform: str | None) ->
     if method:
         draft.phrases.append(_NORMALIZED[method].format(target))
 
-    blanks_zeros = False
+    blanks_zeros, notes = False, list[str]()
     if pseudocount is None and name == "log2":
-        pseudocount, blanks_zeros = _log2_pseudocount(draft)
+        pseudocount, notes = log2_pseudocount(draft)
+        blanks_zeros = not pseudocount and bool(draft.zeros_by_sample().any())
     elif pseudocount is None and name == "clr":
-        pseudocount = _clr_pseudocount(draft, 1.0 if sizes is None else target / sizes)
+        pseudocount, notes = clr_pseudocount(draft, 1.0 if sizes is None else target / sizes)
+    draft.notes += notes
     step = Transform(
         name, libraries, target, 1.0 if pseudocount is None else pseudocount, blanks_zeros
     )
@@ -189,41 +191,10 @@ def _require_amounts(draft: Draft, name: str | None) -> None:
         positive_totals(draft)
 
 
-def _zeros_by_sample(draft: Draft) -> Array:
-    margin = draft.margin(SAMPLES)
-    return draft.table.shape[1] - margin.nonzero - margin.missing
-
-
-def _log2_pseudocount(draft: Draft) -> tuple[float, bool]:
-    """What to add where none was named, and whether zeros are to be missing instead."""
-    if not _zeros_by_sample(draft).any():
-        return 0.0, False
-    if smallest_positive(draft.table.values) > _LARGEST_FIRST_COUNT:
-        return 0.0, True
-    draft.notes.append(
-        "Added 1 to every value before log2, as the table has zeros. If those stand for no "
-        "measurement, use zeros='missing'."
-    )
-    return 1.0, False
-
-
 def are_proportions(totals: Array, is_whole: bool) -> bool:
     """Whether samples with these totals hold fractions or percentages, not counts."""
     are_percent = abs(totals.max() - 100) < 0.5 and totals.min() > 50 and not is_whole
     return bool(totals.max() <= 1.01 or are_percent)
-
-
-def _clr_pseudocount(draft: Draft, factors: Array | float) -> float:
-    """1 for counts. That would swamp proportions, which get half their smallest instead."""
-    if not are_proportions(draft.margin(SAMPLES).total * factors, draft.is_whole):
-        draft.notes.append("Added a pseudocount of 1 to every value before the log ratios.")
-        return 1.0
-    pseudocount = float(f"{smallest_positive(draft.table.values) * np.min(factors) / 2:.2g}")
-    draft.notes.append(
-        f"The values are proportions, so the pseudocount before the log ratios is {pseudocount:g}: "
-        "half the smallest of them."
-    )
-    return pseudocount
 
 
 def _geometric_means_of_positives(draft: Draft) -> Array:
