@@ -7,8 +7,17 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import ordina
+from ordina.methods.distances import measure
 from ordina.table.tree import Tree
 from support import REFERENCE, as_stream, assert_close, reference, reference_table
+
+
+@pytest.fixture(autouse=True, params=["as small", "as large"])
+def size(request, monkeypatch):
+    """Only large tables take the sparse route by themselves."""
+    if request.param == "as large":
+        monkeypatch.setattr(measure, "_FEW_SAMPLES", 0)
+        monkeypatch.setattr(measure, "_WORTH_COMPRESSING", 0)
 
 
 def clr(x):
@@ -47,6 +56,22 @@ def test_agrees_with_scipy_in_any_storage(metric, n, p, typical):
     np.testing.assert_allclose(found, squareform(TRUTH[metric](x * 1.0)), rtol=1e-10, atol=1e-12)
     assert (found == found.T).all()
     assert not found.diagonal().any()
+
+
+@pytest.mark.parametrize("metric", ["correlation", "braycurtis"])
+def test_threads_may_share_out_the_features(metric):
+    x = counts(41, 9001, 30) * 1.0
+    found = squareform(ordina.distances(x, metric).values)
+    np.testing.assert_allclose(found, TRUTH[metric](x), rtol=1e-10, atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "correlation", "aitchison"])
+@pytest.mark.parametrize(("fitted", "copies"), [(450, 1), (30, 15)])
+def test_a_few_samples_are_placed_among_many_and_many_among_a_few(metric, fitted, copies):
+    x = counts(fitted, 300, 0.05)
+    fit = ordina.pcoa(x, 2, distance=metric)
+    new = sparse.csr_array(np.tile(x[:30], (copies, 1)))
+    assert_close(fit.project(new), np.tile(fit.scores[:30], (copies, 1)), 1e-9)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "correlation", "cosine"])
@@ -107,10 +132,11 @@ def test_jaccard_is_of_presence_and_the_weighted_form_has_its_own_name():
 def test_aitchison_does_not_drown_proportions_in_a_whole_pseudocount():
     x = counts(10, 30, 5)
     shares = x / x.sum(axis=1, keepdims=True)
-    half = shares[shares > 0].min() / 2
     found = ordina.distances(shares, "aitchison")
+    half = float(f"{shares[shares > 0].min() / 2:.2g}")
     assert_close(found.values, squareform(pdist(clr(shares / half))), 1e-12)
     assert "pseudocount" in found.notes[-1]
+    assert_close(found.values, squareform(pdist(ordina.pca(shares, transform="clr").scores)), 1e-10)
     exact = ordina.distances(x + 1, "aitchison", pseudocount=0)
     assert_close(exact.values, squareform(pdist(clr(x))), 1e-12)
 

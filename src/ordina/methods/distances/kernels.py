@@ -28,15 +28,19 @@ def centre_rows(values: Array, centre: Array, squared: bool, out: Array, sizes: 
 
 
 @kernel
-def add_absolute_differences(out: Array, left: Array, right: Array) -> None:
-    """out[i, j] += Σ |left[i] − right[j]|, for two rows against four at a time."""
+def absolute_differences(left: Array, right: Array, low: int, high: int, first: int) -> Array:
+    """Σ |left[i] − right[j]| over features `low` to `high`, for two rows against four at a time.
+
+    Only the pairs with j < `first` + i are sure to be filled.
+    """
+    out = np.zeros((len(left), len(right)))
     last_i, last_j = len(left) - 1, len(right) - 1
-    for start in range(0, left.shape[1], _FEATURES_IN_CACHE):
-        stop = start + _FEATURES_IN_CACHE
+    for start in range(low, high, _FEATURES_IN_CACHE):
+        stop = min(start + _FEATURES_IN_CACHE, high)
         for j in range(0, len(right), 4):
             y0, y1 = right[j][start:stop], right[min(j + 1, last_j)][start:stop]
             y2, y3 = right[min(j + 2, last_j)][start:stop], right[min(j + 3, last_j)][start:stop]
-            for i in range(0, len(left), 2):
+            for i in range(max(j - first, 0), len(left), 2):
                 a, b = left[i][start:stop], left[min(i + 1, last_i)][start:stop]
                 a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = 0.0
                 for f in range(len(a)):
@@ -49,6 +53,7 @@ def add_absolute_differences(out: Array, left: Array, right: Array) -> None:
                         out[i, j + k] += of_a
                         if i < last_i:
                             out[i + 1, j + k] += of_b
+    return out
 
 
 @kernel
@@ -92,11 +97,14 @@ def complete_sums(
     first: int,
     right: tuple[Array, Sparse, Array],
     squared: bool,
+    is_triangle: bool,
 ) -> None:
     """Add each sample's own part. Where that cancels nearly all, sum the differences instead."""
-    own = right[2][: out.shape[1]]
+    own = right[2]
     for i in range(len(out)):
-        row, mine, cancelled = out[i], left[2][first + i], 0
+        width = first + i if is_triangle else len(own)
+        out[i, width:] = 0
+        row, mine, cancelled = out[i][:width], left[2][first + i], 0
         for j in range(len(row)):
             row[j] += mine + own[j]
             cancelled += row[j] < _CANCELLED * (mine + own[j])
@@ -128,6 +136,21 @@ def _sum_directly(
         total += gap * gap if squared else abs(gap)
         a, b = a + in_a, b + in_b
     return total
+
+
+@kernel
+def write_both_ways(block: Array, first: int, square: Array) -> None:
+    """Copy rows of the lower triangle, from row `first` on, to both sides of the diagonal."""
+    for i in range(len(block)):
+        row, out = block[i], square[first + i]
+        for j in range(first + i):
+            out[j] = row[j]
+        out[first + i] = 0
+    for j in range(block.shape[1]):
+        start = max(j + 1 - first, 0)
+        column, out = block[start:, j], square[j][first + start :]
+        for i in range(len(column)):
+            out[i] = column[i]
 
 
 @kernel

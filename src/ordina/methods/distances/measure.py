@@ -11,7 +11,7 @@ import numpy as np
 
 from ordina.errors import InputError, require_choice
 from ordina.linalg.memory import require_memory
-from ordina.linalg.storage import Array, Block
+from ordina.linalg.storage import Array, Block, to_dense
 from ordina.linalg.threads import serial_blas
 from ordina.methods.distances.metrics import METRICS, Metric
 from ordina.methods.distances.points import Points
@@ -19,8 +19,9 @@ from ordina.methods.distances.recognise import measured_again_notes
 from ordina.methods.distances.unifrac import match_tree
 from ordina.methods.sparsity import in_best_storage
 from ordina.prepare import Prepared, PrepareOptions, prepare
-from ordina.prepare.transforms import are_proportions
-from ordina.table import Distances, as_table
+from ordina.prepare.draft import Draft
+from ordina.prepare.pseudocounts import clr_pseudocount
+from ordina.table import Distances, Table, as_table
 from ordina.table.tree import Tree
 from ordina.text import counted, listed
 
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from ordina.linalg.operator import Operator
 
 _OTHER_NAMES = {"bray": "braycurtis", "cityblock": "manhattan", "unifrac": "unweighted_unifrac"}
+_FEW_SAMPLES = 100
+_WORTH_COMPRESSING = 4e7  # pairs of cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,10 +115,8 @@ def measure(prepared: Prepared, name: str | None, tree: Any, pseudocount: Any) -
         name = "euclidean" if values.min() < 0 else "braycurtis"
         name = name if tree is None else "unweighted_unifrac"
         notes.append(f"No distance was named, so the {METRICS[name].title} distance was used.")
-    if name == "aitchison":
-        pseudocount = _choose_pseudocount(values, pseudocount, notes)
-    elif pseudocount is not None:
-        raise InputError(f"The {METRICS[name].title} distance takes no pseudocount.")
+    pseudocount, pseudocount_notes = _pseudocount(name, pseudocount, values)
+    notes += pseudocount_notes
     branches = None
     if tree is not None:
         branches, tree_notes = match_tree(_as_tree(tree), prepared.table.features)
@@ -131,21 +132,24 @@ def measure(prepared: Prepared, name: str | None, tree: Any, pseudocount: Any) -
 
 
 def values_of(operator: Operator) -> Block:
-    return in_best_storage(operator.values if operator.is_plain else operator.dense())
+    """The prepared table, in the storage in which it is quickest to measure."""
+    values = operator.values if operator.is_plain else operator.dense()
+    n, p = values.shape
+    # Finding a cell to be zero costs as much as comparing it with those of a few samples.
+    is_short = n <= _FEW_SAMPLES and isinstance(values, np.ndarray)
+    if is_short or n * p * max(n, _FEW_SAMPLES) <= _WORTH_COMPRESSING:
+        return to_dense(values)
+    return in_best_storage(values)
 
 
-def _choose_pseudocount(values: Any, given: Any, notes: list[str]) -> float:
-    if given is not None:
-        if not isinstance(given, Real) or not 0 <= float(given) < np.inf:
-            raise InputError(f"pseudocount must be a number from 0 up, not {given!r}.")
-        return float(given)
-    cells = values if isinstance(values, np.ndarray) else values.data
-    chosen, is_whole = 1.0, cells.dtype.kind != "f" or np.array_equal(cells, np.rint(cells))
-    if are_proportions(values.sum(axis=1), is_whole) and cells.any():  # 1 would drown them
-        chosen = 0.0 if values.min() > 0 else float(np.abs(cells[cells != 0]).min() / 2)
-    if chosen:
-        notes.append(f"The Aitchison distance added a pseudocount of {chosen:.3g} to every cell.")
-    return chosen
+def _pseudocount(name: str, given: Any, values: Block) -> tuple[float | None, list[str]]:
+    if given is None:
+        return clr_pseudocount(Draft(Table(values))) if name == "aitchison" else (None, [])
+    if name != "aitchison":
+        raise InputError(f"The {METRICS[name].title} distance takes no pseudocount.")
+    if not isinstance(given, Real) or not 0 <= float(given) < np.inf:
+        raise InputError(f"pseudocount must be a number from 0 up, not {given!r}.")
+    return float(given), []
 
 
 def _as_tree(tree: Any) -> Tree:

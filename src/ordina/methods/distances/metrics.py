@@ -9,14 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ordina.linalg.storage import Array, Block
-from ordina.linalg.threads import chunks, parallel_map
+from ordina.linalg.threads import parallel_map
 from ordina.methods.distances.points import Coordinates, Points
 from ordina.methods.distances.unifrac import Branches
 from ordina.methods.sparsity import compressed
 from ordina.progress import working
 from ordina.table.stored import stored
-
-_ROWS_AT_ONCE = 96
 
 
 def _cells(values: Any, function: Callable[[Array], Array]) -> Any:
@@ -191,18 +189,12 @@ class Metric:
 
     def among(self, points: Points) -> Array:
         """The square matrix."""
-        square = np.empty((len(points), len(points)))
-        # Few long rows are still cut up for the threads, unless BLAS would lose more by that.
-        is_cut = not points.squared and points.common.size > 1 << 16
-        height = min(_ROWS_AT_ONCE, 8 + len(points) // 16 * 2) if is_cut else _ROWS_AT_ONCE
-        blocks = chunks(len(points), height)[::-1]  # the longest first, to end together
+        from ordina.methods.distances.kernels import write_both_ways
+
+        square, blocks = np.empty((len(points), len(points))), points.blocks()
 
         def fill(rows: slice) -> None:
-            block = self.between(points, rows, None)
-            lower = np.tril(block[:, rows], -1)
-            block[:, rows] = lower + lower.T
-            square[rows, : rows.stop] = block
-            square[: rows.start, rows] = block[:, : rows.start].T
+            write_both_ways(self.between(points, rows, None), rows.start, square)
             advance()
 
         with working("Measuring distances", len(blocks)) as advance:

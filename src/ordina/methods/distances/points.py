@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from ordina.linalg.storage import Array, is_sparse
-from ordina.linalg.threads import chunks, parallel_map
+from ordina.linalg.threads import chunks, parallel_map, shares
 from ordina.methods.sparsity import DENSE_SHARE, compressed
 from ordina.table.stored import stored
 
@@ -22,6 +22,9 @@ Coordinates = tuple[Any, Array | None]
 """Samples' values, dense or sparse, and perhaps their `Points.hidden`."""
 
 _CELLS_IN_CACHE = 1 << 16
+_WORTH_A_THREAD = 4_000_000  # pairs of cells
+_ROWS_AT_ONCE = 96
+_MOST_IN_ONE_BLOCK = 600  # samples
 
 
 @stored("points")
@@ -35,7 +38,7 @@ class Points:
     """Taken off the common features, so that their products do not cancel."""
     common: Array
     rare: Any
-    """In CSR form. For Σ|x − y|, a feature's negative values are a feature of their own."""
+    """In CSR form, or None. For Σ|x − y|, a feature's negative values are a feature apart."""
     norms: Array
     """Σ|x| or Σx²."""
     own: Array
@@ -48,13 +51,11 @@ class Points:
         cls, values: Any, change: Callable[[Any], Coordinates], squared: bool, like: Points | None
     ) -> Points:
         """`change` of the values, laid out `like` the points that they will be compared with."""
-        from scipy.sparse import csr_array
-
         from ordina.methods.distances.kernels import centre_rows
 
         n = values.shape[0]
         if isinstance(values, np.ndarray) and (like is None or like.is_common.all()):
-            is_common, rare, hidden = np.ones(values.shape[1], bool), csr_array((n, 0)), None
+            is_common, rare, hidden = np.ones(values.shape[1], bool), None, None
 
             def common_part(rows: Any) -> Array:
                 return change(np.ascontiguousarray(values[rows], float))[0]
@@ -70,7 +71,7 @@ class Points:
         if like is None:
             # A median of three occurs in the data, so sums of whole numbers stay exact.
             a, b, c = common_part([0, n // 2, n - 1])
-            centre = np.clip(a, np.minimum(b, c), np.maximum(b, c))
+            centre = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
         else:
             centre = like.centre
         common, sizes = np.empty((n, len(centre))), np.empty((n, 2))
@@ -78,7 +79,7 @@ class Points:
             lambda rows: centre_rows(common_part(rows), centre, squared, common[rows], sizes[rows]),
             chunks(n, _CELLS_IN_CACHE // (len(centre) + 1)),
         )
-        of_rare = (rare**2 if squared else rare).sum(axis=1) if rare.nnz else np.zeros(n)
+        of_rare = np.zeros(n) if rare is None else (rare**2 if squared else rare).sum(axis=1)
         norms, own = sizes[:, 0] + of_rare, sizes[:, 1] + of_rare if squared else of_rare
         hidden = np.zeros(n) if hidden is None else hidden
         return cls(squared, is_common, centre, common, rare, norms, own, hidden)
@@ -87,8 +88,18 @@ class Points:
         return len(self.norms)
 
     def keep_samples(self, keep: Array) -> Points:
-        by_sample = ("common", "rare", "norms", "own", "hidden")
-        return replace(self, **{name: getattr(self, name)[keep] for name in by_sample})
+        parts = {name: getattr(self, name) for name in ("common", "rare", "norms", "own", "hidden")}
+        return replace(
+            self, **{name: all_[keep] for name, all_ in parts.items() if all_ is not None}
+        )
+
+    def blocks(self) -> list[slice]:
+        """Rows to take together, the costliest first so that the threads end together."""
+        n, p = self.common.shape
+        # With few samples, blocks would waste much on the diagonal: `sums` shares out the features.
+        if self.rare is None and n <= _MOST_IN_ONE_BLOCK and (p > n or n <= 2 * _ROWS_AT_ONCE):
+            return [slice(0, n)]
+        return chunks(n, _ROWS_AT_ONCE)[::-1]
 
     def sums(self, rows: slice, others: Points | None) -> Array:
         """Between these `rows` and all `others`; for None, each row and those before it."""
@@ -97,18 +108,24 @@ class Points:
         is_triangle = others is None
         others, width = (self, rows.stop) if others is None else (others, len(others))
         left, right = self.common[rows], others.common[:width]
-        if self.squared:
-            out = left @ right.T
-            out *= -2
-        else:
-            out = np.zeros((len(left), width))
-            kernels.add_absolute_differences(out, left, right)
-        if self.rare.nnz:
+
+        def over(features: slice) -> Array:
+            if self.squared:
+                products = left[:, features] @ right[:, features].T
+                return np.multiply(products, -2, out=products)
+            first = rows.start if is_triangle else width
+            return kernels.absolute_differences(left, right, features.start, features.stop, first)
+
+        spans = shares(left.shape[1], _WORTH_A_THREAD // (len(left) * width))
+        out: Array = reduce(np.add, parallel_map(over, spans))
+        if self.rare is not None and others.rare is not None:
             columns, places = others._columns
             entries = slice(*self.rare.indptr[[rows.start, rows.stop]])
             stops = places[entries] if is_triangle else columns[0][1:][self.rare.indices[entries]]
             kernels.take_off_overlap(out, self._parts[1], rows.start, columns, stops, self.squared)
-        kernels.complete_sums(out, self._parts, rows.start, others._parts, self.squared)
+        kernels.complete_sums(
+            out, self._parts, rows.start, others._parts, self.squared, is_triangle
+        )
         if self.hidden.any() or others.hidden.any():
             out -= (self.hidden[rows, None] - others.hidden[:width]) ** 2
             np.maximum(out, 0, out=out)
@@ -116,7 +133,8 @@ class Points:
 
     @cached_property
     def _parts(self) -> tuple[Array, tuple[Array, Array, Array], Array]:
-        return self.common, unsigned(self.rare), self.own
+        empty = np.zeros(len(self) + 1, np.uint64), np.empty(0, np.uint32), np.empty(0)
+        return self.common, empty if self.rare is None else unsigned(self.rare), self.own
 
     @cached_property
     def _columns(self) -> tuple[tuple[Array, Array, Array], Array]:
