@@ -7,6 +7,7 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import cdist, pdist, squareform
 
 import ordina
+from ordina.methods.mds import monotone
 from ordina.methods.mds.stresses import MetricStress, NonmetricStress
 from support import assert_close, reference, reference_table
 
@@ -75,6 +76,19 @@ def test_value_and_gradient_hold_across_parts_and_ties(stress, digits):
     assert value == pytest.approx(expected if stress == "sammon" else expected**2, rel=1e-8)
     change = function(positions + nudge)[0] - function(positions - nudge)[0]
     assert change == pytest.approx(2 * np.vdot(gradient, nudge), rel=1e-4)
+
+
+@pytest.mark.parametrize("tied_share", [0, 0.5, 0.97, 1])
+@pytest.mark.parametrize("noise", [0, 0.01, 1])
+@given(n=st.integers(1, 3000), trend=st.sampled_from([-1, 0, 1]), digits=st.sampled_from([0, 9]))
+def test_the_monotone_fit_is_that_of_the_sorted_ties(tied_share, noise, n, trend, digits):
+    rng = np.random.default_rng(n)
+    values = (1 + trend * np.linspace(0, 1, n) + noise * rng.exponential(size=n)).round(digits)
+    is_tied = np.r_[False, rng.random(n - 1) < tied_share, False]
+    pools, runs = monotone.pool(values, is_tied)
+    order = np.lexsort((values, np.cumsum(~is_tied[:-1])))
+    found = monotone.fitted(values, runs, pools, 0)
+    np.testing.assert_allclose(found[order], isotonic_regression(values[order]).x, atol=1e-10)
 
 
 def test_the_answer_does_not_depend_on_the_threads():

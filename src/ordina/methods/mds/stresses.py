@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from ordina.errors import InputError
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, parallel_map
 from ordina.methods.gram import USE_LANDMARKS
-from ordina.methods.mds import pair_kernels, row_kernels
+from ordina.methods.mds import monotone, pair_kernels, row_kernels
 
 _PAIRS_IN_A_PART = 40_000  # whatever the number of threads, so that sums do not depend on it
 _NUMBER = np.uint16
+
+Output = TypeVar("Output")
 
 
 class Misfit(NamedTuple):
@@ -59,16 +61,13 @@ class MetricStress:
         )
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(NamedTuple):
     """A stretch of the sorted pairs that one thread takes. No run of ties crosses its ends."""
 
     start: int
     first: Array
     second: Array
-    runs: Array
-    """The start and stop of each run of tied dissimilarities."""
-    n_tied: int
+    is_tied: Array
 
 
 class NonmetricStress:
@@ -87,23 +86,20 @@ class NonmetricStress:
         pair_kernels.unpack_pairs(keys, bits, first, second, is_tied)
 
         cuts = {at + int(is_tied[at:].argmin()) for at in range(0, len(keys), _PAIRS_IN_A_PART)}
-        self._parts = []
-        for start, stop in pairwise(sorted({*cuts, len(keys)})):
-            changes = np.flatnonzero(is_tied[start:stop] != is_tied[start + 1 : stop + 1])
-            runs = (changes.reshape(-1, 2) + np.array([0, 1])).astype(np.uint64)
-            n_tied = int(np.diff(runs).sum())
-            self._parts.append(_Part(start, first[start:stop], second[start:stop], runs, n_tied))
+        self._parts = [
+            _Part(start, first[start:stop], second[start:stop], is_tied[start : stop + 1])
+            for start, stop in pairwise(sorted({*cuts, len(keys)}))
+        ]
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
         planes = _as_planes(positions)
-        fit = self._fit(planes)
 
-        def pull(part: _Part) -> tuple[float, Array]:
-            slope = np.zeros_like(planes)
-            raw = pair_kernels.pull_pairs(planes, part.first, part.second, *fit.of(part), slope)
+        def pull(part: _Part, lengths: Array, fitted: Array) -> tuple[float, Array]:
+            slope = np.zeros(planes.shape, complex)
+            raw = pair_kernels.pull_pairs(planes, part.first, part.second, lengths, fitted, slope)
             return raw, slope
 
-        raws, slopes = zip(*parallel_map(pull, self._parts), strict=True)
+        raws, slopes = zip(*self._map_fit(pull, planes), strict=True)
         slope = sum(slopes)
         gradient = np.concatenate([slope.real, slope.imag])[: len(positions)]
         # Stress-1 divides by the sum of squared lengths, which is n times the map's inertia.
@@ -112,52 +108,37 @@ class NonmetricStress:
         value = sum(raws) / size
         return value, (gradient - value * outward) * (2 / size)
 
-    def _fit(self, planes: Array) -> _MonotoneFit:
-        lift = 4 * len(planes) * float(np.abs(planes).max())
-
-        def pool(part: _Part) -> tuple[Array, Array]:
-            lengths, tied = np.empty(len(part.first)), np.empty(part.n_tied)
-            pair_kernels.measure_pairs(planes, part.first, part.second, lengths)
-            # Tied pairs may come in any order, and the best is that of their lengths.
-            if part.n_tied:
-                pair_kernels.lift_runs(lengths, part.runs, lift, tied)
-                tied.sort()
-            return lengths, pair_kernels.pool_lengths(lengths, part.runs, lift, tied).copy()
-
-        lengths, pools = zip(*parallel_map(pool, self._parts), strict=True)
-        merged = pair_kernels.pool_violators(np.concatenate(pools))
-        by_start = {part.start: found for part, found in zip(self._parts, lengths, strict=True)}
-        return _MonotoneFit(by_start, merged[:, 0] / merged[:, 1], merged[:, 1].cumsum(dtype=int))
-
     def misfit(self, positions: Array, n_pairs: int, rng: np.random.Generator) -> Misfit:
-        fit = self._fit(_as_planes(positions))
         shown, n = _some(len(self._first), n_pairs, rng), len(self.square)
 
-        def of_part(part: _Part) -> tuple[Array, Array, Array]:
-            lengths, fitted = fit.of(part)
+        def of_part(part: _Part, lengths: Array, fitted: Array) -> tuple[Array, Array, Array]:
             squares = (lengths - fitted) ** 2
             blame = np.bincount(part.first, squares, n) + np.bincount(part.second, squares, n)
             here = shown[(part.start <= shown) & (shown < part.start + len(lengths))] - part.start
             return blame, lengths[here], fitted[here]
 
-        blames, lengths, fitted = zip(*parallel_map(of_part, self._parts), strict=True)
+        blames, lengths, fitted = zip(*self._map_fit(of_part, _as_planes(positions)), strict=True)
         given = self.square[self._first[shown], self._second[shown]] / self.unit
         return Misfit(np.add.reduce(blames), given, np.concatenate(lengths), np.concatenate(fitted))
 
+    def _map_fit(
+        self, function: Callable[[_Part, Array, Array], Output], planes: Array
+    ) -> list[Output]:
+        """`function` of each part, its pairs' lengths on the map, and their monotone fit."""
 
-class _MonotoneFit(NamedTuple):
-    lengths: dict[int, Array]
-    means: Array
-    ends: Array
+        def pool(part: _Part) -> tuple[Array, Array, Array]:
+            lengths = pair_kernels.measure_pairs(planes, part.first, part.second)
+            return lengths, *monotone.pool(lengths, part.is_tied)
 
-    def of(self, part: _Part) -> tuple[Array, Array]:
-        """A part's lengths, and their fitted values."""
-        lengths = self.lengths[part.start]
-        fitted = np.empty_like(lengths)
-        low, high = self.ends.searchsorted((part.start + 1, part.start + len(lengths)))
-        means, ends = self.means[low : high + 1], self.ends[low : high + 1] - part.start
-        pair_kernels.fit_lengths(means, ends, part.runs, lengths, fitted)
-        return lengths, fitted
+        lengths, pools, runs = zip(*parallel_map(pool, self._parts), strict=True)
+        merged = monotone.merge_violators(np.concatenate(pools))
+
+        def of_part(at: int) -> Output:
+            part = self._parts[at]
+            fitted = monotone.fitted(lengths[at], runs[at], merged, part.start)
+            return function(part, lengths[at], fitted)
+
+        return parallel_map(of_part, range(len(self._parts)))
 
 
 def _as_planes(positions: Array) -> Array:
