@@ -191,12 +191,6 @@ def _require_amounts(draft: Draft, name: str | None) -> None:
         positive_totals(draft)
 
 
-def are_proportions(totals: Array, is_whole: bool) -> bool:
-    """Whether samples with these totals hold fractions or percentages, not counts."""
-    are_percent = abs(totals.max() - 100) < 0.5 and totals.min() > 50 and not is_whole
-    return bool(totals.max() <= 1.01 or are_percent)
-
-
 def _geometric_means_of_positives(draft: Draft) -> Array:
     logs = Table(map_cells(draft.table.values, rewritten, log_of_positives))
     return np.exp(survey(logs).samples.total / draft.margin(SAMPLES).nonzero)

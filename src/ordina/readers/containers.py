@@ -1,7 +1,6 @@
 """Matrices and labels inside HDF5 files and Zarr stores, whose libraries behave alike."""
 
 import math
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -159,6 +158,8 @@ def _stretch(dataset: Any, span: slice) -> Array:
     """Part of a 1-d dataset. HDF5 inflates under one lock, so gzipped chunks are inflated here."""
     if not _is_gzipped(dataset):
         return dataset[span]
+    from isal.isal_zlib import decompress
+
     (length,), dtype, is_shuffled = dataset.chunks, dataset.dtype, dataset.shuffle
     first = span.start // length
     whole = np.empty((-(-span.stop // length) - first, length), dtype)
@@ -170,7 +171,7 @@ def _stretch(dataset: Any, span: slice) -> Array:
             part = dataset[start : start + length]
             whole[number, : len(part)] = part
             return
-        found = np.frombuffer(zlib.decompress(packed, bufsize=whole[number].nbytes), np.uint8)
+        found = np.frombuffer(decompress(packed, bufsize=whole[number].nbytes), np.uint8)
         target = whole[number].view(np.uint8).reshape(-1, dtype.itemsize if is_shuffled else 1)
         for place, plane in enumerate(found.reshape(target.shape[::-1])):
             target[:, place] = plane

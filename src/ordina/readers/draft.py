@@ -11,6 +11,7 @@ import pandas as pd
 
 from ordina.errors import InputError
 from ordina.linalg.storage import Array, select, transposed
+from ordina.table.ids import index_of
 from ordina.text import listed
 
 
@@ -80,12 +81,17 @@ class Draft:
         return self.transposed().keep_features(keep, *notes).transposed()
 
 
-def frame_of(columns: Collection[tuple[str, Any]]) -> pd.DataFrame | None:
+def frame_of(
+    columns: Collection[tuple[str, Any]], index: pd.Index | None = None
+) -> pd.DataFrame | None:
     """A frame from named columns, whose names may repeat; None if there are none."""
     if not columns:
         return None
+    names, cells = zip(*columns, strict=True)
     # pandas would search a list for a better type, and these hold text.
-    arrays = (np.fromiter(c, object, len(c)) if isinstance(c, list) else c for _, c in columns)
-    frame = pd.DataFrame(dict(enumerate(arrays)), copy=False)
-    frame.columns = [name for name, _ in columns]
+    arrays = [np.fromiter(c, object, len(c)) if isinstance(c, list) else c for c in cells]
+    if all(array.dtype == object for array in arrays):
+        return pd.DataFrame(np.array(arrays).T, index, index_of(names), object, copy=False)
+    frame = pd.DataFrame(dict(enumerate(arrays)), index, copy=False)
+    frame.columns = index_of(names)
     return frame

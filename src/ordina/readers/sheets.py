@@ -15,6 +15,7 @@ from ordina.readers.text.fields import Fields, find_fields, is_number, under_hea
 from ordina.readers.text.grid import Grid
 from ordina.readers.text.workbook import is_workbook, worksheets
 from ordina.table.columns import DECLARED
+from ordina.table.ids import index_of
 from ordina.text import counted
 
 _ILLUMINA_DATA = re.compile(rb"\n\[(BCLConvert_)?Data\],*\n")
@@ -94,9 +95,9 @@ def sheet_of(fields: Fields, has_header: bool | None = None) -> Sheet:
         raise InputError(f"{fields.file} has a header and no rows under it.")
     id_name, ids = columns.pop(_id_position(columns))
     named = [(name or f"column {i + 2}", cells) for i, (name, cells) in enumerate(columns)]
-    index = pd.Index(ids, name=id_name or None)
-    frame = frame_of(named)
-    frame = pd.DataFrame(index=index) if frame is None else frame.set_axis(index)
+    index = index_of(ids, id_name or None)
+    frame = frame_of(named, index)
+    frame = pd.DataFrame(index=index) if frame is None else frame
     notes = fields.notes
     if not index.is_unique:
         repeats = frame.reset_index(drop=True).assign(**{"\0": ids}).duplicated().to_numpy()

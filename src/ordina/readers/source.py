@@ -19,9 +19,9 @@ from ordina.text import shortened
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
-_PACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
+_PACKERS = {b"\x1f\x8b": "isal.igzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
 _PACKED_ENDINGS = (".gz", ".bz2", ".xz")
-_HEAD = 4096
+_HEAD, _TAIL = 4096, 300
 _STEP = 1 << 24
 
 
@@ -55,7 +55,7 @@ class Source:
             self.head = self._content[:_HEAD]
         for magic, packer in _PACKERS.items():
             if self.head.startswith(magic):
-                with self.damage(f"{packer} file"), self.open() as file:
+                with self.damage("packed file"), self.open() as file:
                     self._content = self._unpack(import_module(packer).open(file), file)
                 self.head = self._content[:_HEAD]
                 break
@@ -85,6 +85,12 @@ class Source:
     def read(self) -> bytes:
         limits.require_text_room(self.name, self.size)
         return self.path.read_bytes() if self._content is None else self._content
+
+    def tail(self) -> bytes:
+        """The last few hundred bytes, unpacked."""
+        with self.open() as file:
+            file.seek(max(self.size - _TAIL, 0))
+            return file.read()
 
     def text(self) -> bytes:
         """The content as UTF-8, with line feeds for line ends."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from unicodedata import normalize
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from ordina.errors import InputError, require_choice
 from ordina.table.dates import parse_dates
-from ordina.table.ids import as_text, make_distinct, text_ids
+from ordina.table.ids import as_text, index_of, make_distinct, text_ids
 from ordina.table.numbers import MISSING_MARKS, MISSING_NUMBER_MARKS, POINT, choose_notation
 from ordina.text import listed, shortened
 
@@ -22,7 +22,7 @@ DECLARED = "ordina_types"
 _SYNONYMS = {"categorical": "category", "numeric": "number", "id-like": "id"}
 _NO_NUMBER = MISSING_NUMBER_MARKS | {"unknown", "unspecified", "nd", "-", "--", "?", "#div/0!"}
 _NO_NUMBER_PHRASE = re.compile(r"(missing: ?)?not[ _](applicable|available|collected|provided)")
-_PADDED = re.compile(r"0\d+")
+_PADDED = re.compile(r"\n0\d+\n")
 _GENOTYPE = re.compile(r"(?:(\w)\1)+")
 _CODE_NAME = re.compile(
     r"(^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"
@@ -35,18 +35,24 @@ _CODE_NAME = re.compile(
 _MANY_LEVELS = 1000
 
 
-def column_type(series: pd.Series) -> str:
-    """The type of a column that `join_metadata` has typed."""
-    if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind == "b":
+def column_type(column: Any) -> str:
+    """The type of a Series or array that `join_metadata` has typed."""
+    return _type_of(column.dtype)
+
+
+def _type_of(dtype: Any) -> str:
+    if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
         return "category"
-    return {"f": "number", "i": "number", "u": "number", "M": "date"}.get(series.dtype.kind, "id")
+    return {"f": "number", "i": "number", "u": "number", "M": "date"}.get(dtype.kind, "id")
 
 
 def is_typed(sheet: pd.DataFrame) -> bool:
     settled = sheet.attrs.get(DECLARED, {})
-    return sheet.columns.is_unique and all(
-        settled.get(name) == column_type(column) and column.dtype.kind not in "biu"
-        for name, column in sheet.items()
+    if len(settled) < sheet.shape[1] or not sheet.columns.is_unique:
+        return False
+    return all(
+        settled.get(name) == _type_of(dtype) and dtype.kind not in "biu"
+        for name, dtype in zip(sheet.columns, sheet.dtypes, strict=True)
     )
 
 
@@ -54,21 +60,21 @@ def type_columns(
     sheet: pd.DataFrame, types: Mapping[str, str]
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The sheet with Categorical, float, datetime and text columns, and notes that state them."""
-    names, notes = make_distinct(text_ids(sheet.columns), "metadata column")
+    labels, notes = make_distinct(text_ids(sheet.columns), "metadata column")
+    names = labels.tolist()
     if unknown := [name for name in types if name not in names]:
         raise InputError(
             f"A type is given for {listed(unknown)}, but the metadata has no such column. "
             f"It has {listed(names, 20)}."
         )
-    asked = {**_still_declared(sheet), **types}
-    columns = [
-        _Column(name, cells, asked.get(name))
-        for name, (_, cells) in zip(names, sheet.items(), strict=True)
-    ]
-    typed = pd.DataFrame({column.name: column.typed() for column in columns}, copy=False)
-    typed = typed if columns else pd.DataFrame(index=sheet.index)
-    typed.index = sheet.index
-    kinds = typed.attrs[DECLARED] = {name: column_type(typed[name]) for name in names}
+    declared, columns = sheet.attrs.get(DECLARED, {}), []
+    for name, cells in zip(names, _arrays(sheet), strict=True):
+        # A dtype that the user has since given a column overrules what was declared.
+        kind = declared.get(name) if column_type(cells) in ("id", declared.get(name)) else None
+        columns.append(_Column(name, cells, types.get(name, kind)))
+    arrays = {column.name: column.typed() for column in columns}
+    typed = pd.DataFrame(arrays, sheet.index, copy=False)
+    kinds = typed.attrs[DECLARED] = {name: column_type(cells) for name, cells in arrays.items()}
     groups = {kind: [name for name in names if kinds[name] == kind] for kind in TYPES}
     if stated := [f"{listed(held, 12)} ({kind})" for kind, held in groups.items() if held]:
         notes += (
@@ -81,20 +87,17 @@ def type_columns(
     return typed, (*notes, *(note for column in columns for note in column.notes))
 
 
-def _still_declared(sheet: pd.DataFrame) -> dict[str, str]:
-    """The declared types, but for columns that the user has since given a dtype of their own."""
-    declared = sheet.attrs.get(DECLARED, {})
-    return {
-        name: declared[name]
-        for name, column in sheet.items()
-        if name in declared and column_type(column) in ("id", declared[name])
-    }
+def _arrays(sheet: pd.DataFrame) -> list[Any]:
+    """Each column's cells. A file's sheet is all text, and needs no Series made of each."""
+    if all(dtype == np.dtype(object) for dtype in sheet.dtypes):
+        return list(sheet.to_numpy().T)
+    return [c.to_numpy() if isinstance(c.dtype, np.dtype) else c.array for _, c in sheet.items()]
 
 
 class _Column:
     """One column on its way to a type. Text is judged by its distinct values alone."""
 
-    def __init__(self, name: str, cells: pd.Series, kind: str | None) -> None:
+    def __init__(self, name: str, cells: Any, kind: str | None) -> None:
         if kind is not None:
             kind = require_choice(f"The type of {name!r}", _SYNONYMS.get(kind, kind), TYPES)
         self.name, self.cells, self.kind = name, cells, kind
@@ -106,28 +109,32 @@ class _Column:
     def typed(self) -> Any:
         cells, kind, own = self.cells, self.kind, column_type(self.cells)
         if own == "number" and kind in (None, own):
-            numbers = cells.to_numpy(float, na_value=np.nan)
+            is_masked = not isinstance(cells, np.ndarray)
+            numbers = cells.to_numpy(float, na_value=np.nan) if is_masked else cells.astype(float)
             if not (self.is_code and _all_whole(numbers)):
                 return np.where(np.isinf(numbers), np.nan, numbers)
         if own == "date" and kind in (None, own):
-            return cells.array
+            return cells
         if isinstance(cells.dtype, pd.CategoricalDtype) and kind in (None, own):
-            levels = text_ids(pd.Index(list(cells.cat.categories)))
+            if cells.categories.dtype == object and cells.categories.inferred_type == "string":
+                return drop_unused_levels(cells)
+            levels = text_ids(pd.Index(list(cells.categories)))
             if levels.is_unique:
-                return drop_unused_levels(cells.array.rename_categories(levels))
+                return drop_unused_levels(cells.rename_categories(levels))
         try:
-            self.codes, distinct = pd.factorize(cells)
+            self.codes, found = pd.factorize(pd.array(cells) if own == "date" else cells)
         except TypeError:  # cells that hold lists
-            self.codes, distinct = pd.factorize(cells.map(str))
+            self.codes, found = pd.factorize(np.fromiter(map(str, cells), object, len(cells)))
+        distinct = found.tolist()
         is_varied = len(distinct) > max(_MANY_LEVELS, 0.9 * len(cells))
         if is_varied and kind in (None, "id") and all(str(v)[:1].isalpha() for v in distinct[:100]):
-            return cells.to_numpy(object)
-        self.texts = [as_text(value).strip() for value in distinct]
+            return np.asarray(cells, object)
+        self.texts = [(v if type(v) is str else as_text(v)).strip() for v in distinct]
         return self._from_text()
 
     def _from_text(self) -> Any:
         kind = self.kind
-        words = [text for text in self.texts if not _is_no_number(text)]
+        words = [text for text in self.texts if text[-1:].isdigit() or not _is_no_number(text)]
         if kind == "number" or (kind is None and words):
             numbers = self._numbers(words)
             if numbers is not None:
@@ -150,23 +157,28 @@ class _Column:
         if kind == "id" or (kind is None and _is_id_like(set(words), sum(counts.values()))):
             return self._spread(words, np.array(words, dtype=object), None)
         levels = self._levels(counts)
-        order = pd.Index(sorted(set(levels.values()), key=_natural_order), dtype=object)
-        codes = order.get_indexer([levels[word] for word in words])
-        return pd.Categorical.from_codes(self._spread(words, codes, -1), order)
+        order = sorted(set(levels.values()), key=_natural_order)
+        code_of = {level: code for code, level in enumerate(order)}
+        codes = self._spread(words, np.array([code_of[levels[word]] for word in words], int), -1)
+        dtype = pd.CategoricalDtype(index_of(order))
+        return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
     def _spread(self, words: list[str], parsed: np.ndarray, missing: object) -> np.ndarray:
         """Each row's value, from those of the distinct words. A code of -1 picks the last."""
-        known = set(words)
-        self.marks = [text for text in self.texts if text and text not in known]
         values = np.full(len(self.texts) + 1, missing, dtype=parsed.dtype)
-        values[np.flatnonzero([text in known for text in self.texts])] = parsed
+        if len(words) == len(self.texts):
+            values[:-1] = parsed
+        else:
+            known = set(words)
+            self.marks = [text for text in self.texts if text and text not in known]
+            values[np.flatnonzero([text in known for text in self.texts])] = parsed
         return values[self.codes]
 
     def _numbers(self, words: list[str]) -> np.ndarray | None:
         notation = choose_notation(words[:_MANY_LEVELS])
         if self.kind is None and all(notation.number(word) is None for word in words[:20]):
             return None
-        found = list(map(notation.number, words))
+        found = notation.numbers(words)
         strays = [repr(shortened(w)) for w, n in zip(words, found, strict=True) if n is None]
         if strays and self.kind:
             raise InputError(
@@ -178,9 +190,10 @@ class _Column:
                 f"The metadata column {self.name} holds {listed(strays)} among numbers, so it is "
                 "taken as text."
             )
-        if strays or (self.kind is None and any(map(_PADDED.fullmatch, words))):
+        if strays or (self.kind is None and _any_padded(words)):
             return None
-        if notation is POINT and (grouped := next((word for word in words if "," in word), None)):
+        if notation is POINT and "," in "".join(words):
+            grouped = next(word for word in words if "," in word)
             self.notes.append(
                 f"In the metadata column {self.name}, read the commas in numbers such as {grouped} "
                 "as thousands separators."
@@ -224,12 +237,16 @@ def _is_no_number(text: str) -> bool:
     return lower in _NO_NUMBER or ("not" in lower and bool(_NO_NUMBER_PHRASE.fullmatch(lower)))
 
 
+def _any_padded(texts: Iterable[str]) -> bool:
+    return bool(_PADDED.search("\n".join(["", *texts, ""])))
+
+
 def _all_whole(numbers: np.ndarray) -> bool:
     return bool(np.all((numbers == np.round(numbers)) | np.isnan(numbers)))
 
 
 def _is_id_like(levels: set[str], n_values: int) -> bool:
-    if len(levels) <= 20 and any(map(_PADDED.fullmatch, levels)):
+    if len(levels) <= 20 and _any_padded(levels):
         return False
     return len(levels) == n_values > 2 or len(levels) > max(50, 0.9 * n_values)
 

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ordina.errors import InputError
 from ordina.text import counted, listed, shortened
 
+_TEXT = np.dtype(object)
 _FILE_ENDING = re.compile(r"([._](sorted|counts?|bam|sam|cel|fastq|fq|raw|txt|tsv|gz))+$")
 
 
@@ -23,6 +25,11 @@ def as_ids(labels: Any, length: int, noun: str) -> pd.Index:
     if len(ids) != length:
         raise InputError(f"There are {len(ids):,} {noun} ids for {counted(length, noun)}.")
     return ids if ids.inferred_type == "integer" and not ids.hasnans else text_ids(ids)
+
+
+def index_of(names: Collection[str], name: str | None = None) -> pd.Index:
+    """An index of text, without pandas' search of the list for a better type."""
+    return pd.Index(np.fromiter(names, object, len(names)), _TEXT, copy=False, name=name)
 
 
 def text_ids(ids: pd.Index) -> pd.Index:

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from string import ascii_letters
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ordina.errors import InputError
 from ordina.text import shortened
@@ -20,6 +23,9 @@ _TYPOGRAPHY = str.maketrans("−–\u00a0\u202f\u2009", "--   ")
 _PLAIN = re.compile(
     r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII
 )
+_OF_PLAIN_NUMBERS = re.compile(r"[-+.0-9eE]*")
+_TWO_POINTS = re.compile(r"\.\d{3}\.")
+_NO_START = frozenset(ascii_letters) - set("iI")
 _MEASUREMENT = re.compile(
     r"[<>≤≥].{1,12}|n\.?d\.?|b?l?lo[dq]|bdl|blq|undetermined"
     r"|#[a-z/0]+[!?]|[-+]?[\d.,]+ ?%|-?\d+,\d+",
@@ -41,7 +47,7 @@ class Notation:
             return np.nan
         if self.decimal == "." and _PLAIN.fullmatch(text):
             return float(text)
-        if not (text[-1:].isdigit() or text[-1:] in "fFyY"):
+        if not (text[-1:].isdigit() or text[-1:] in "fFyY") or text[0] in _NO_START:
             return None
         groups = rf"[-+]?[1-9]\d{{0,2}}([{self.thousands}]\d{{3}})+([{self.decimal}]\d*)?"
         if re.fullmatch(groups, text):
@@ -51,6 +57,13 @@ class Notation:
         text = text.replace(self.decimal, ".")
         return float(text) if _PLAIN.fullmatch(text) else None
 
+    def numbers(self, texts: list[str]) -> list[float | None]:
+        """`number` of each text."""
+        if self.decimal == "." and _OF_PLAIN_NUMBERS.fullmatch("".join(texts)):
+            with suppress(ValueError):
+                return list(map(float, texts))
+        return list(map(self.number, texts))
+
 
 POINT = Notation(".", ",'’ ")
 COMMA = Notation(",", ".'’ ")
@@ -58,9 +71,10 @@ COMMA = Notation(",", ".'’ ")
 
 def choose_notation(texts: Collection[str]) -> Notation:
     """Decimal commas if more cells need them than need decimal points."""
-    marked = [text for text in texts if "," in text or "." in text]
-    if not any("," in text or text.count(".") > 1 for text in marked):
+    joined = "\n".join(texts)
+    if "," not in joined and not _TWO_POINTS.search(joined):
         return POINT
+    marked = [text for text in texts if "," in text or "." in text]
     votes = sum((POINT.number(text) is None) - (COMMA.number(text) is None) for text in marked)
     return COMMA if votes > 0 else POINT
 
@@ -86,11 +100,9 @@ def is_annotation(n_words: Any, n_numbers: Any) -> Any:
 
 def parse_cells(cells: Any) -> tuple[np.ndarray, np.ndarray]:
     """The numbers in a column of mixed cells, and a mask of the cells that are words."""
-    import pandas as pd
-
     codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
     texts = [str(int(cell) if isinstance(cell, bool) else cell).strip() for cell in distinct]
     notation = choose_notation(texts)
-    found = [*map(notation.number, texts), np.nan]
+    found = [*notation.numbers(texts), np.nan]
     is_word = np.array([number is None for number in found])
     return np.array(found, dtype=float)[codes], is_word[codes]

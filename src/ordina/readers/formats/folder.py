@@ -22,7 +22,7 @@ def read(folder: Source, read_file: Callable[[Source], Draft]) -> Draft:
     drafts, skipped = {}, []
     for path in (path for path in paths if path.is_file()):
         source = Source(path) if 0 < path.stat().st_size < _LARGEST else None
-        if source and (_PROFILE.search(source.head) or b"no_feature" in source.read()[-300:]):
+        if source and (_PROFILE.search(source.head) or b"no_feature" in source.tail()):
             drafts[str(path.relative_to(folder.path))] = read_file(source)
         else:
             skipped.append(path.name)
@@ -40,10 +40,11 @@ def read(folder: Source, read_file: Callable[[Source], Draft]) -> Draft:
 
 def _merge(drafts: dict[str, Draft]) -> Draft:
     (first_name, first), *others = drafts.items()
-    features = first.features
+    features, unlike = first.features, set()
     for name, draft in others:
-        if draft.features.equals(features):
+        if draft.features.tolist() == first.features.tolist():
             continue
+        unlike.add(name)
         # MetaPhlAn lists only the clades that it found; the others list every feature.
         may_differ = draft.format == first.format == "metaphlan"
         differing = features.symmetric_difference(draft.features)
@@ -54,12 +55,13 @@ def _merge(drafts: dict[str, Draft]) -> Draft:
                 f"{first_name} and {name} do not list the same features ({listed(differing, 3)}). "
                 "Check that both are complete, and were counted against the same reference."
             )
-        features = features.union(draft.features, sort=False)
+        if len(differing):
+            features = features.append(draft.features.difference(features, sort=False))
     samples = pd.Index([sample for draft in drafts.values() for sample in draft.samples])
     values, row = np.zeros((len(samples), len(features))), 0
-    for draft in drafts.values():
-        is_same = draft.features.equals(features)
-        columns = slice(None) if is_same else features.get_indexer(draft.features)
+    for name, draft in drafts.items():
+        is_same = name not in unlike
+        columns = slice(len(first.features)) if is_same else features.get_indexer(draft.features)
         values[row : row + len(draft.samples), columns] = draft.values
         row += len(draft.samples)
     annotation = first.feature_metadata if features is first.features else None

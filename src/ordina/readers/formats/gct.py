@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ordina.errors import InputError
 from ordina.readers import limits
 from ordina.readers.draft import Draft, frame_of
 from ordina.readers.text.fields import under_header
 from ordina.readers.text.grid import Grid
+from ordina.table.ids import index_of
 from ordina.text import counted
 
 _NO_VALUE = "-666"
@@ -42,7 +42,7 @@ def read(grid: Grid, file: str) -> Draft:
     annotation = [
         (fields.names[column], _known(fields.texts(column))) for column in range(1, first)
     ]
-    ids = pd.Index(fields.names[first:]), pd.Index(features)
+    ids = index_of(fields.names[first:]), index_of(features)
     return Draft("gct", values.T, *ids, frame_of(metadata), frame_of(annotation), notes, "columns")
 
 

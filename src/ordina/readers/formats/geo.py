@@ -10,6 +10,7 @@ from ordina.errors import InputError
 from ordina.readers.draft import Draft
 from ordina.readers.text.delimited import split_text
 from ordina.readers.text.fields import under_header
+from ordina.table.ids import index_of
 
 _START = re.compile(rb'\s*"?!(Series|Sample|series_matrix)_')
 _PAPERWORK = re.compile("geo_accession|contact_|supplementary_|relation|data_row_count")
@@ -33,11 +34,11 @@ def read(text: bytes, file: str) -> Draft:
             f"{file} describes the samples but holds no values, as is usual for sequencing. Read "
             "the counts from the series' supplementary file, and give this one as the metadata."
         )
-    features, samples = fields.texts(0), pd.Index(fields.names[1:])
+    features, samples = fields.texts(0), index_of(fields.names[1:])
     values, notes = fields.numbers(np.arange(1, len(fields.names)), features)
     sheet = _samples(text[:start])
     metadata = None if sheet is None else sheet[~sheet.index.duplicated()].reindex(samples)
-    return Draft("geo", values.T, samples, pd.Index(features), metadata, None, notes, "columns")
+    return Draft("geo", values.T, samples, index_of(features), metadata, None, notes, "columns")
 
 
 def read_metadata(text: bytes, file: str) -> pd.DataFrame:

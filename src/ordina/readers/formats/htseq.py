@@ -12,7 +12,8 @@ COUNTERS = frozenset({*_STAR, *(prefix + kind for kind in _KINDS for prefix in (
 
 def matches(draft: Draft) -> bool:
     # Sorting a merged table puts the counters at its top.
-    ends = {*draft.features[:5], *draft.features[-5:]}
+    names = draft.features.to_numpy()
+    ends = {*names[:5], *names[-5:]}
     return bool(ends & COUNTERS - {"ambiguous"})
 
 

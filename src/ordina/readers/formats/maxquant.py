@@ -3,11 +3,11 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from ordina.errors import InputError
 from ordina.readers.draft import Draft, Request, frame_of
 from ordina.readers.text.fields import Fields
+from ordina.table.ids import index_of
 from ordina.text import counted, listed
 
 _QUANTITIES = (
@@ -45,7 +45,7 @@ def read(fields: Fields, request: Request) -> Draft:
 
     at = {_spaced(name): position for position, name in enumerate(fields.names)}
     annotation = frame_of([(name, fields.texts(at[name])) for name in _ANNOTATION if name in at])
-    ids = pd.Index(list(families[kind].values())), pd.Index(features)
+    ids = index_of(list(families[kind].values())), index_of(features)
     draft = Draft("maxquant", values.T, *ids, None, annotation, notes, "columns")
     flags = {name: np.array(fields.texts(at[name])) == "+" for name in _FLAGS if name in at}
     flags = {name: marks for name, marks in flags.items() if marks.any()}

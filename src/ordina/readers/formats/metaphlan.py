@@ -24,7 +24,9 @@ _CLADE = re.compile(r"[kd]__[^|;]*(\|[a-z]__[^|]*)*")
 
 
 def matches(draft: Draft) -> bool:
-    some = [str(name) for name in draft.features[:50]]
+    some = list(map(str, draft.features.to_numpy()[:50]))
+    if "|" not in "".join(some):
+        return False
     clades = [name for name in some if _CLADE.fullmatch(name)]
     return len(some) - len(clades) <= 2 and any("|" in name for name in clades)
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ordina.errors import InputError
 from ordina.readers.draft import Draft, Request
 from ordina.readers.text.fields import under_header
 from ordina.readers.text.grid import Grid
+from ordina.table.ids import index_of
 from ordina.text import listed
 
 
@@ -34,4 +34,4 @@ def read(grid: Grid, file: str, request: Request) -> Draft:
     values, notes = fields.numbers(np.arange(3, len(names)), samples)
     if others := [other for other in labels if other != label]:
         notes.append(f"Read the label {label}; --layer chooses {listed(others, 10)}.")
-    return Draft("mothur", values, pd.Index(samples), pd.Index(names[3:]), notes=notes, side="rows")
+    return Draft("mothur", values, index_of(samples), index_of(names[3:]), notes=notes, side="rows")

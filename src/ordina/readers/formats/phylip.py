@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from ordina.errors import InputError
 from ordina.readers import limits
@@ -13,6 +12,7 @@ from ordina.readers.text.delimited import split_text
 from ordina.readers.text.fields import Fields, is_number
 from ordina.readers.text.grid import Grid
 from ordina.readers.text.numbers import to_numbers
+from ordina.table.ids import index_of
 
 _START = re.compile(
     rb"\s*+(\d{1,30})[ \t]*+\n(?=[^\n,;]*+\n[^\n,;]*?[ \t]-?[\d.]+(e-?\d+)?\s)", re.I
@@ -60,10 +60,12 @@ def read_rows(grid: Grid, file: str) -> Draft:
             start = 0 if grid.widths[1] > grid.widths[0] else n - count
             values[row, start : start + count] = given
         values += values.T
-    samples = pd.Index(ids)
+    samples = index_of(ids)
     return Draft("text", values, samples, samples, notes=[RECOGNISED, *notes], is_distance=True)
 
 
 def _is_triangle(grid: Grid) -> bool:
-    steps = np.diff(grid.widths)
-    return len(grid) > 1 and np.ptp(steps) == 0 and abs(steps[0]) == 1 and grid.widths.min() < 3
+    widths = grid.widths
+    if len(widths) < 2 or abs(widths[1] - widths[0]) != 1:
+        return False
+    return bool(np.ptp(np.diff(widths)) == 0 and widths.min() < 3)

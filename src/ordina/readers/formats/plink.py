@@ -15,6 +15,7 @@ from ordina.readers.source import Source, beside
 from ordina.readers.text.delimited import split_text
 from ordina.readers.text.grid import Grid
 from ordina.readers.text.numbers import to_numbers
+from ordina.table.ids import index_of
 from ordina.text import counted
 
 _MAGIC = b"\x6c\x1b\x01"
@@ -43,9 +44,9 @@ def read(source: Source, request: Request) -> Draft:
     values, notes = matrix.load(bed, request)
     notes.append("Genotypes count the copies of allele 1 of the .bim file.")
 
-    samples = pd.Index(people.texts(1))
+    samples = index_of(people.texts(1))
     if not samples.is_unique:
-        samples = pd.Index(people.texts(0)) + "_" + samples
+        samples = index_of(people.texts(0)) + "_" + samples
         notes.append("Individual ids repeat across families, so samples are named FID_IID.")
     features = variants.texts(1)
     if "." in features:
@@ -53,7 +54,7 @@ def read(source: Source, request: Request) -> Draft:
         features = [f"{c}:{position}" if name == "." else name for name, c, position in places]
         notes.append("Variants without an id are named by chromosome and position.")
     sheets = _pedigree(people), _annotation(variants)
-    return Draft("plink", values, samples, pd.Index(features), *sheets, notes, "columns")
+    return Draft("plink", values, samples, index_of(features), *sheets, notes, "columns")
 
 
 def _part(source: Source, suffix: str) -> Source:
@@ -85,7 +86,8 @@ def _pedigree(people: Grid) -> pd.DataFrame | None:
 
 def _annotation(variants: Grid) -> pd.DataFrame | None:
     def levels(column: int) -> Any:
-        return variants.column(column).dictionary_encode().to_pandas()
+        codes, texts = variants.coded(column)
+        return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(texts), validate=False)
 
     position = to_numbers(variants, np.array([3])).values[:, 0]
     alleles = [("allele1", levels(4)), ("allele2", levels(5))]

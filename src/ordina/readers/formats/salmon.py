@@ -1,11 +1,11 @@
 """One sample's quantification by salmon (quant.sf) or kallisto (abundance.tsv)."""
 
 import numpy as np
-import pandas as pd
 
 from ordina.readers.draft import Draft, Request
 from ordina.readers.source import Source
 from ordina.readers.text.fields import Fields
+from ordina.table.ids import index_of
 
 USUAL_NAMES = ("quant.genes.sf", "quant.sf", "abundance.tsv")
 _HEADERS: dict[tuple[str, ...], tuple[str, str]] = {
@@ -26,5 +26,5 @@ def read(fields: Fields, source: Source, request: Request) -> Draft:
     other = quantities[quantity == quantities[0]]
     notes.append(f"Read the column {quantity}; --layer chooses {other}.")
     sample = source.path.parent.name if source.name.startswith(USUAL_NAMES) else source.stem
-    ids = pd.Index([sample]), pd.Index(features)
+    ids = index_of([sample]), index_of(features)
     return Draft("salmon", values.T, *ids, notes=notes, side="columns")

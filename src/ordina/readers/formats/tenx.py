@@ -14,6 +14,7 @@ from ordina.readers.draft import Draft, Request, frame_of
 from ordina.readers.source import Source, beside
 from ordina.readers.text.delimited import split_text
 from ordina.readers.text.grid import Grid
+from ordina.table.ids import index_of
 from ordina.text import counted, listed
 
 _SIZES = re.compile(rb"^[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(\d{0,30})\s*?$", re.MULTILINE)
@@ -61,7 +62,7 @@ def read_matrix_market(source: Source, request: Request) -> Draft:
             )
     names = ("gene_name", "feature_type")[: genes.widths.max(initial=1) - 1]
     annotation = frame_of([(name, genes.texts(i)) for i, name in enumerate(names, 1)])
-    samples, features = pd.Index(barcodes.texts(0)), pd.Index(genes.texts(0))
+    samples, features = index_of(barcodes.texts(0)), index_of(genes.texts(0))
     draft = Draft("10x", values, samples, features, None, annotation, side="columns")
     return _one_feature_type(draft, request, source.name)
 

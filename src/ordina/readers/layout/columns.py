@@ -18,6 +18,8 @@ from ordina.text import counted, listed
 
 _CELLS_SAMPLED = 5000
 _GLANCE = 200
+_DASHES = frozenset("-–?")
+_TRUTHS = {"true": "1", "false": "0"}
 
 
 class Columns(Protocol):
@@ -53,9 +55,9 @@ class TextColumns:
             self.notes.append(f"{fields.file} has no header: its first row is data.")
         fields.require_width(0)
         cells = fields.rows.row(len(fields) // 2, _GLANCE)[1:]
-        truths = sum(cell.lower() in ("true", "false") for cell in cells)
+        truths = sum(cell.lower() in _TRUTHS for cell in cells)
         if 2 * truths > len(cells):
-            fields = replace(fields, rows=fields.rows.replacing({"true": "1", "false": "0"}))
+            fields = replace(fields, rows=replace(fields.rows, meanings=_TRUTHS))
             self.notes.append("Read TRUE as 1 and FALSE as 0.")
         self.file, self.names = fields.file, fields.names
         every = np.arange(len(self.names))
@@ -65,9 +67,9 @@ class TextColumns:
         self.is_void = np.zeros(len(every), dtype=bool)
         if any(self.names):
             for column in (column for column, name in enumerate(self.names) if not name):
-                self.is_void[column] = not any(self.texts(column))
+                self.is_void[column] = self._is_blank(column)
         else:
-            self.is_void[-1] = not any(self.texts(every[-1]))
+            self.is_void[-1] = self._is_blank(len(every) - 1)
 
     def __len__(self) -> int:
         return len(self.fields)
@@ -78,11 +80,12 @@ class TextColumns:
         return self._texts[column]
 
     def glance(self, columns: Array) -> Array:
-        return to_numbers(self.fields.rows.spread(_GLANCE), columns).values
+        rising, order = np.unique(columns, return_inverse=True)
+        return to_numbers(self.fields.rows.spread(_GLANCE), rising).values[:, order]
 
     def numbers(self, columns: Array, ids: list[str] | None) -> tuple[Array, Array]:
         widths = self.fields.rows.widths
-        is_triangle = len(widths) > 2 and (np.diff(widths) == 1).all()
+        is_triangle = len(widths) > 2 and widths[0] < widths[1] and (np.diff(widths) == 1).all()
         if not is_triangle:  # rows may stop short of the last columns only if those are text
             self.fields.require_width(columns[:-_GLANCE].max(initial=0))
         numbers = to_numbers(self.fields.rows, columns)
@@ -93,9 +96,10 @@ class TextColumns:
                     break
                 holds[place] = False
         self.fields.require_width(0 if is_triangle else columns[holds].max(initial=0) + 1)
-        stray = holds[numbers.word_columns]
-        rest = {name: getattr(numbers, name)[stray] for name in ("word_rows", "word_columns")}
-        numbers = replace(numbers, words=numbers.words[stray], **rest)
+        if not holds.all():
+            stray = holds[numbers.word_columns]
+            rest = {name: getattr(numbers, name)[stray] for name in ("word_rows", "word_columns")}
+            numbers = replace(numbers, words=numbers.words[stray], **rest)
         self.notes += self.fields.review(numbers, columns, ids)
         return numbers.values, holds
 
@@ -103,17 +107,20 @@ class TextColumns:
         """Whether this is a blank column for remarks, and not one whose values are all missing."""
         name = self.names[column]
         could_be_id = name in self._known_ids or words.has_digit(name)
-        return not (could_be_id or (~np.isnan(values)).any() or any(self.texts(column)))
+        return not could_be_id and bool(np.isnan(values).all()) and self._is_blank(column)
+
+    def _is_blank(self, column: int) -> bool:
+        return not any(self.fields.rows.spread(10).texts(column)) and not any(self.texts(column))
 
     def _lift_header_rows(self, fields: Fields) -> tuple[Fields, pd.DataFrame | None]:
         """Take out the rows of groups or units that stand between the header and the numbers."""
-        numeric = np.flatnonzero(~self.is_text)[:_GLANCE]
+        numeric = np.flatnonzero(~self.is_text)[:_GLANCE].tolist()
         lifted = []
         for row in range(min(len(fields) - 1, 50)):
             cells = fields.rows.row(row, len(self.names))
             cells += [""] * (len(self.names) - len(cells))
             found = [cells[column] for column in numeric if column and cells[column]]
-            is_text = sum(map(_is_word, found)) > 1 and not any(map(is_number, found))
+            is_text = not any(map(is_number, found)) and sum(map(_is_word, found)) > 1
             is_coded = says(words.NAMES_GROUPS, cells[0]) and len(set(found)) < len(found)
             is_aside = len(fields) >= words.WIDE and cells[0].lower() in ("age", "bmi")
             is_column_too = cells[0] in self.names[1:] and bool(cells[0])  # as among distances
@@ -136,7 +143,7 @@ def _is_word(text: str) -> bool:
 
 
 def _text_columns(fields: Fields, columns: Array) -> Array:
-    n_rows = min(max(_CELLS_SAMPLED // len(columns), 2), 40)
+    n_rows = min(max(_CELLS_SAMPLED // len(columns), 2), 11)
     # The middle rows are the least likely to be a second header or a footer.
     rows = fields.rows[len(fields) // 2 :][:n_rows]
     is_text = _mostly_words(to_numbers(rows, columns))
@@ -150,8 +157,10 @@ def _mostly_words(numbers: Numbers) -> Array:
     if not len(numbers.words):
         return np.zeros(width, dtype=bool)
     n_numbers = np.isfinite(numbers.values).sum(axis=0)
-    is_text = ~np.array(list(map(is_measurement, numbers.words)))
-    is_text &= ~np.isin(numbers.words, ["-", "–", "?"]) | (n_numbers[numbers.word_columns] == 0)
+    found = numbers.words.tolist()
+    is_text = ~np.array(list(map(is_measurement, found)))
+    if not _DASHES.isdisjoint(found):
+        is_text &= ~np.isin(found, list(_DASHES)) | (n_numbers[numbers.word_columns] == 0)
     n_words = np.bincount(numbers.word_columns[is_text], minlength=width)
     return np.asarray(is_annotation(n_words, n_numbers))
 
@@ -161,6 +170,8 @@ def _heads_nothing(fields: Fields, known_ids: set[str]) -> bool:
     corner, *rest = fields.names[:_GLANCE]
     if not len(fields) or not rest:
         return is_number(corner)
+    if not any(map(is_number, rest)):
+        return False
     below = fields.rows.row(0, _GLANCE)
     heads = [name for name, cell in zip(rest, below[1:], strict=False) if is_number(cell)]
     if not any(map(is_number, heads)) or any(map(_is_word, heads)):

@@ -13,6 +13,7 @@ from ordina.readers.layout.quantities import one_quantity
 from ordina.readers.layout.square import as_distances
 from ordina.readers.layout.summaries import without_summaries
 from ordina.readers.text import vocabulary as words
+from ordina.table.ids import index_of
 from ordina.table.metadata import keyed_by
 from ordina.text import counted, listed
 
@@ -156,4 +157,4 @@ def _labels(names: list[str], noun: str, notes: list[str]) -> pd.Index:
             names[position] = f"unnamed {position + 1}"
         called = listed([names[position] for position in blank])
         notes.append(f"Found {counted(len(blank), noun)} without a name, now called {called}.")
-    return pd.Index(np.array(names, dtype=object), dtype=object, copy=False)
+    return index_of(names)

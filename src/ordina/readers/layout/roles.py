@@ -34,7 +34,7 @@ def id_column(columns: Columns) -> int | None:
         is_better = says(words.NAMES_IDS, columns.names[column]) and not _is_distinct(cells)
         if is_better and _is_distinct(columns.texts(column)):  # as in: subject, sample
             return column
-    if is_named or (columns.is_text[first] and 2 * len(set(cells)) > len(cells)):
+    if is_named or (columns.is_text[first] and _is_varied(cells)):
         return first
 
     def rank(column: int) -> int:
@@ -43,7 +43,7 @@ def id_column(columns: Columns) -> int | None:
 
     for column in sorted(others, key=rank):
         found = columns.texts(column)
-        if _is_distinct(found) or (rank(column) < 2 and 2 * len(set(found)) > len(found)):
+        if _is_distinct(found) or (rank(column) < 2 and _is_varied(found)):
             return column
     is_padded = any(re.match(r"0\d", cell) for cell in cells[:1000])
     if is_padded or not any(columns.names):
@@ -62,6 +62,11 @@ def is_numbered(cells: list[str]) -> bool:
 
 def _is_distinct(cells: list[str]) -> bool:
     return len(set(cells)) == len(cells)
+
+
+def _is_varied(cells: list[str]) -> bool:
+    some = cells[:: len(cells) // 5000 + 1]
+    return 2 * len(set(some)) > len(some)
 
 
 def is_counter(cells: list[str]) -> bool:

@@ -19,8 +19,8 @@ _MOST = 8
 
 def without_summaries(draft: Draft, noun: str) -> Draft:
     """Drop the first and last samples that are named as summaries of the others, and are."""
-    names = draft.samples
-    if names.inferred_type != "string":
+    names = draft.samples.to_numpy()
+    if names.dtype != object:
         return draft
     is_named = np.zeros(len(names), dtype=bool)
     for end in (range(len(names)), range(len(names) - 1, -1, -1)):

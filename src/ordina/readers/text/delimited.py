@@ -6,14 +6,14 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ordina.errors import InputError
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import parallel_map
-from ordina.readers.text.grid import Grid, between
+from ordina.readers.text.cells import TextCells
+from ordina.readers.text.grid import Grid
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 19
 _LONGEST_LINE = 1 << 30
 _LINES_SAMPLED = 25
 _QUOTED = re.compile(rb'"[^"]*"')
@@ -32,7 +32,8 @@ def _find_delimiter(text: bytes) -> str:
     """The character that cuts the most lines into the same number of cells."""
     first = text[: 1 << 18].split(b"\n", _LINES_SAMPLED)[:_LINES_SAMPLED]
     last = text[-(1 << 16) :].rsplit(b"\n", _LINES_SAMPLED)[1:]
-    lines = [_QUOTED.sub(b"q", line) for line in first + last if line.strip()]
+    lines = [_QUOTED.sub(b"q", line) if b'"' in line else line for line in first + last]
+    lines = list(filter(bytes.strip, lines))
     lines = [line for line in lines if not line.startswith(b"#")] or lines or [b""]
 
     def fit(delimiter: str) -> float:
@@ -47,7 +48,8 @@ def _find_delimiter(text: bytes) -> str:
         return 2 * present + {"\t": present, " ": agreeing - 1}.get(delimiter, agreeing)
 
     sample = b"".join(lines)
-    return max((mark for mark in "\t;,| " if mark == "\t" or mark.encode() in sample), key=fit)
+    marks = [mark for mark in "\t;,| " if mark.encode() in sample] or ["\t"]
+    return marks[0] if len(marks) == 1 and marks != [" "] else max(["\t", *marks], key=fit)
 
 
 def _blocks(text: bytes, name: str) -> list[slice]:
@@ -56,7 +58,7 @@ def _blocks(text: bytes, name: str) -> list[slice]:
     start = 0
     while start < len(text) or not spans:
         stop = text.find(b"\n", start + _BLOCK) + 1 or len(text)
-        quotes = text.count(b'"', start, stop) if text.find(b'"', start, stop) >= 0 else 0
+        quotes = _count_quotes(text, start, stop)
         for _ in range(100):
             if quotes % 2 == 0:
                 break
@@ -69,7 +71,13 @@ def _blocks(text: bytes, name: str) -> list[slice]:
     return spans
 
 
-def _split_block(text: bytes, delimiter: str, span: slice) -> tuple[pa.StringArray, Array]:
+def _count_quotes(text: bytes, start: int, stop: int) -> int:
+    if text.find(b'"', start, stop) < 0:
+        return 0
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8)[start:stop] == ord('"')))
+
+
+def _split_block(text: bytes, delimiter: str, span: slice) -> tuple[TextCells, Array]:
     """A block's cells, and how many of them lie before each line end.
 
     CSV libraries work column by column, which is slow on a wide table and fails on rows of
@@ -79,27 +87,29 @@ def _split_block(text: bytes, delimiter: str, span: slice) -> tuple[pa.StringArr
     block = block if block[-1:] == b"\n" else bytes(block) + b"\n"
     codes = np.frombuffer(block, np.uint8)
     breaks = b"\n \t" if delimiter == " " else b"\n" + delimiter.encode()
-    is_break: Array = reduce(np.logical_or, (codes == code for code in breaks))
-    stops: Array = np.flatnonzero(is_break)
-    opens = closes = np.empty(0, dtype=np.int64)
+    is_line_end = codes == ord("\n")
+    is_break: Array = reduce(np.logical_or, (codes == code for code in breaks[1:]), is_line_end)
+    (stops,), (line_ends,) = is_break.nonzero(), is_line_end.nonzero()
+    opens = closes = stops[:0]
     if text.find(b'"', span.start, span.stop) >= 0:
         opens, closes = _quoted_cells(block, is_break, breaks)
         first, last = np.searchsorted(stops, opens), np.searchsorted(stops, closes)
         if (first != last).any():
             depth = np.bincount(first, minlength=len(stops)) - np.bincount(last, None, len(stops))
             stops = stops[np.cumsum(depth) == 0]
+            line_ends = stops[is_line_end[stops]]
 
-    ends: Array = np.flatnonzero(codes.take(stops) == ord("\n")) + 1
-    bounds = np.zeros((len(stops), 2), dtype=np.int32)
-    np.add(stops[:-1], 1, out=bounds[1:, 0], casting="unsafe")
-    bounds[:, 1] = stops
-    quoted = np.searchsorted(stops, opens)
-    bounds[quoted] = np.column_stack([opens + 1, closes])
+    ends = stops.searchsorted(line_ends) + 1
+    bounds = np.empty((len(stops), 2), dtype=np.int32)
+    bounds[:1, 0], bounds[:, 1] = 0, stops
+    np.add(bounds[:-1, 1], 1, out=bounds[1:, 0])
+    quoted = stops.searchsorted(opens)
+    bounds[quoted, 0], bounds[quoted, 1] = opens + 1, closes
     if delimiter == " ":  # between two spaces there is no cell
         is_cell = bounds[:, 0] < bounds[:, 1]
         is_cell[quoted] = True
-        bounds, ends = bounds[is_cell], np.cumsum(is_cell)[ends - 1]
-    return between(block, bounds), ends
+        bounds, ends = bounds.compress(is_cell, axis=0), np.cumsum(is_cell)[ends - 1]
+    return TextCells(block, bounds), ends
 
 
 def _quoted_cells(block: Any, is_break: Array, breaks: bytes) -> tuple[Array, Array]:

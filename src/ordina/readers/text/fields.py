@@ -42,6 +42,8 @@ class Fields:
         if not len(self):
             raise InputError(f"{self.file} has a header and no rows under it.")
         widths = self.rows.widths
+        if least <= widths.min() and widths.max() <= len(self.names):
+            return
         wrong = np.flatnonzero((widths < least) | (self.rows.bytes_from(len(self.names)) > 0))
         if not len(wrong):
             return
@@ -103,7 +105,7 @@ def find_fields(grid: Grid, file: str) -> Fields:
     top = next((row for row in range(len(grid)) if _is_header(grid, row, usual)), 0)
     below = grid[top + 1 :]
     is_remark = _remarks(below, usual)
-    rows = below[~is_remark]
+    rows = below[~is_remark] if is_remark.any() else below
 
     notes = []
     skipped = [" ".join(grid.row(row, 10)).strip() for row in range(min(top, _GLANCE))]
@@ -123,7 +125,9 @@ def find_fields(grid: Grid, file: str) -> Fields:
 
 def is_number(text: str) -> bool:
     """Whether this is a number, in any notation, and not a mark for a missing one."""
-    found = (notation.number(text) for notation in (POINT, COMMA) if not text[:1].isalpha())
+    if text[:1].isalpha():
+        return False
+    found = (notation.number(text) for notation in (POINT, COMMA))
     return any(number is not None and number == number for number in found)
 
 
@@ -166,7 +170,7 @@ def _remarks(rows: Grid, usual: int) -> Array:
     if not len(rows):
         return is_remark
     width = _usual(rows.spread(15).widths.tolist())
-    for row in np.flatnonzero(rows.leading_bytes() == ord("#")).tolist():
+    for row in (rows.first_bytes == ord("#")).nonzero()[0].tolist():
         first = rows.row(row, 1)[0]
         is_full = rows.widths[row] == width and len(rows.filled(row)) > usual / 2
         is_remark[row] = first.startswith("# ") or not (is_full or first.lower() == "#q2:types")
@@ -189,6 +193,8 @@ def _lacks_corner(names: list[str], rows: Grid) -> bool:
     if not len(some) or not names[0]:
         return False
     named = max(position for position, name in enumerate(names) if name) + 1
+    if some.widths.max() <= named:
+        return False
     reach = [int(some.filled(row)[-1]) + 1 for row in range(len(some))]
     is_short = _usual(some.widths.tolist()) == len(names) + 1
     if max(reach) != named + 1 or (not is_short and 2 * reach.count(named + 1) <= len(reach)):

@@ -2,22 +2,17 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import parallel_map
-from ordina.readers.text.grid import Grid, tidy
+from ordina.readers.text.grid import Grid
 from ordina.table.numbers import COMMA, POINT, Notation, choose_notation
 
-_USUAL_MISSING = ("", "NA", "N/A", "#N/A", "null", "NULL", "None")
-_SWAP_MARKS = bytes.maketrans(b",.", b".,")
-_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 _CELLS_SAMPLED = 400
+_WORTH_THREADS = 50_000
 
 
 @dataclass(frozen=True)
@@ -35,42 +30,59 @@ class Numbers:
     """Whether nothing in the file rules out that this separator is a decimal mark."""
 
 
-def to_numbers(grid: Grid, columns: Array) -> Numbers:
-    """The numbers in these columns, in the one notation that the cells call for."""
-    sample = _sample(grid, columns)
-    notation = choose_notation(sample)
-    values, positions, odd = _convert(grid, columns, notation)
-    distinct = list(dict.fromkeys(odd))
-    if notation is POINT and choose_notation([*sample, *distinct[:_CELLS_SAMPLED]]) is COMMA:
-        notation = COMMA
-        values, positions, odd = _convert(grid, columns, notation)
-        distinct = list(dict.fromkeys(odd))
+@dataclass(frozen=True)
+class _Odd:
+    """The cells of a run that are neither plain numbers nor empty."""
 
-    meaning = {text: notation.number(text) for text in distinct}
-    found = [meaning[text] for text in odd]
-    values.ravel()[positions] = np.array(found, dtype=float)
-    is_word = np.array([number is None for number in found], dtype=bool)
-    rows, places = np.divmod(positions, max(len(columns), 1))
-    words = np.array(odd, dtype=object)[is_word]
-    grouped = [text for text in distinct if "," in text and meaning[text] is not None]
-    numbers = Numbers(values, rows[is_word], places[is_word], words, notation)
-    if notation is POINT and grouped:
-        first = odd.index(grouped[0])
-        example = (int(rows[first]), int(places[first]), grouped[0])
-        is_doubtful = _comma_in_doubt(grouped, values, len(odd), grid.delimiter)
-        return replace(numbers, grouped=example, is_doubtful=is_doubtful)
-    if notation is POINT and grid.delimiter and _point_in_doubt(sample, values):
-        row, column = np.argwhere(values % 1 > 0)[0].tolist()
-        return replace(
-            numbers, grouped=(row, column, f"{values[row, column]:.3f}"), is_doubtful=True
-        )
-    return numbers
+    positions: Array
+    """Among all the values, counted row after row."""
+    codes: Array
+    texts: list[str]
+
+
+def to_numbers(grid: Grid, columns: Array) -> Numbers:
+    """The numbers in these rising columns, in the one notation that the cells call for."""
+    sample = _sample(grid, columns)
+    notation, seem_whole = choose_notation(sample), "." not in "".join(sample)
+    values, odd = _convert(grid, columns, notation, seem_whole)
+    if odd.texts and notation is POINT:
+        notation = choose_notation([*sample, *odd.texts[:_CELLS_SAMPLED]])
+        if notation is COMMA:
+            values, odd = _convert(grid, columns, notation, seem_whole)
+    numbers = _with_odd_cells(values, odd, notation, grid.delimiter)
+    is_settled = seem_whole or notation is COMMA or numbers.grouped or not grid.delimiter
+    if is_settled or not _point_in_doubt(sample, values):
+        return numbers
+    row, column = np.argwhere(values % 1 > 0)[0].tolist()
+    return replace(numbers, grouped=(row, column, f"{values[row, column]:.3f}"), is_doubtful=True)
+
+
+def _with_odd_cells(values: Array, odd: _Odd, notation: Notation, delimiter: str) -> Numbers:
+    """Put in what each odd cell means: a number written some other way, a gap or a word."""
+    if not odd.texts:
+        return Numbers(values, odd.positions, odd.positions, np.empty(0, object), notation)
+    meanings = notation.numbers(odd.texts)
+    found = np.array(meanings, dtype=float)[odd.codes]
+    values.ravel()[odd.positions] = found
+    is_word = np.array([meaning is None for meaning in meanings])[odd.codes]
+    rows, places = np.divmod(odd.positions[is_word], values.shape[1])
+    words = np.array(odd.texts, dtype=object)[odd.codes[is_word]]
+    known = zip(odd.texts, meanings, strict=True)
+    grouped = [text for text, meaning in known if meaning is not None and "," in text]
+    if notation is COMMA or not grouped:
+        return Numbers(values, rows, places, words, notation)
+    first = int(odd.positions[(odd.codes == odd.texts.index(grouped[0])).argmax()])
+    n_odd = int(is_word.sum() + np.isfinite(found).sum())
+    example = (*divmod(first, values.shape[1]), grouped[0])
+    is_doubtful = _comma_in_doubt(list(set(grouped)), values, n_odd, delimiter)
+    return Numbers(values, rows, places, words, notation, example, is_doubtful)
 
 
 def _point_in_doubt(sample: list[str], values: Array) -> bool:
     """Whether these look like counts written as 141 and 2.217, rather than decimals."""
-    pointed = [text for text in sample if "." in text]
-    if len(pointed) < 3 or not all(map(_EITHER_WAY.fullmatch, pointed)):
+    if not all(_EITHER_WAY.fullmatch(text) for text in sample if "." in text):
+        return False
+    if sum("." in text for text in sample) < 3:
         return False
     if not any(text.isdecimal() and len(text) == 3 for text in sample):
         return False
@@ -93,49 +105,38 @@ def _comma_in_doubt(grouped: list[str], values: Array, n_odd: int, delimiter: st
 def _sample(grid: Grid, columns: Array) -> list[str]:
     some = columns[:: len(columns) // 20 + 1]
     rows = grid.spread(_CELLS_SAMPLED // max(len(some), 1))
-    return tidy([text for run in rows.runs for text in _listed(rows.cells(run, some))])
+    located = (rows.locate(run, some) for run in rows.runs())
+    return grid.tidy([text for cells, positions, _ in located for text in cells.texts(positions)])
 
 
-def _listed(cells: pa.Array) -> list[str]:
-    return cells.to_numpy(zero_copy_only=False).tolist()
-
-
-def _convert(grid: Grid, columns: Array, notation: Notation) -> tuple[Array, Array, list[str]]:
-    """The plain numbers, and the flat positions and texts of the cells that are anything else."""
+def _convert(
+    grid: Grid, columns: Array, notation: Notation, seem_whole: bool
+) -> tuple[Array, _Odd]:
+    """The plain numbers, and the cells that are anything else."""
     values = np.empty((len(grid), len(columns)))
-    convert = partial(_convert_run, grid, columns, notation, values)
-    runs = grid.runs if len(columns) else []
-    parts = parallel_map(convert, runs) if values.size > 100_000 else list(map(convert, runs))
-    positions = np.concatenate([np.empty(0, np.int64), *(positions for positions, _ in parts)])
-    return values, positions, [text for _, texts in parts for text in texts]
+
+    def convert(rows: slice) -> _Odd:
+        cells, positions, present = grid.locate(rows, columns)
+        found, is_odd = cells.numbers(positions, notation.decimal, seem_whole)
+        own, odd = values[rows].reshape(-1), is_odd.nonzero()[0]
+        codes, texts = cells.distinct(positions[odd]) if len(odd) else (odd, [])
+        if present is None:
+            own[:] = found
+        else:
+            own[~present], own[present], odd = np.nan, found, present.nonzero()[0][odd]
+        return _Odd(odd + rows.start * len(columns), codes, grid.tidy(texts))
+
+    runs = grid.runs()
+    parts = (
+        parallel_map(convert, runs) if values.size > _WORTH_THREADS else list(map(convert, runs))
+    )
+    return values, parts[0] if len(parts) == 1 else _joined(parts)
 
 
-def _convert_run(
-    grid: Grid, columns: Array, notation: Notation, values: Array, rows: slice
-) -> tuple[Array, list[str]]:
-    cells = typed = grid.cells(rows, columns)
-    if notation is COMMA:
-        _, offsets, text = cells.buffers()
-        swapped = pa.py_buffer(text.to_pybytes().translate(_SWAP_MARKS))
-        cells = pa.StringArray.from_buffers(len(cells), offsets, swapped)
-    odd = np.empty(0, np.int64)
-    numbers = _cast(cells)
-    if numbers is None:
-        cells = pc.ascii_trim_whitespace(cells)
-        cells = pc.if_else(pc.is_in(cells, pa.array(_USUAL_MISSING)), None, cells)
-        numbers = _cast(cells)
-    if numbers is None:
-        is_plain = pc.match_substring_regex(cells, _PLAIN)
-        numbers = pc.if_else(is_plain, cells, None).cast(pa.float64())
-        odd = pc.indices_nonzero(pc.invert(is_plain)).to_numpy().astype(np.int64)
-    values[rows] = numbers.to_numpy(zero_copy_only=False).reshape(-1, len(columns))
-    return odd + rows.start * len(columns), tidy(_listed(typed.take(odd))) if len(odd) else []
-
-
-def _cast(cells: pa.Array) -> pa.Array | None:
-    try:
-        if len(cells) > 1000:
-            cells[:300].cast(pa.float64())  # Arrow goes on past a failure, slowly
-        return cells.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
+def _joined(parts: list[_Odd]) -> _Odd:
+    positions, codes, texts = [np.empty(0, np.intp)], [np.empty(0, np.intp)], list[str]()
+    for part in parts:
+        positions.append(part.positions)
+        codes.append(part.codes + len(texts))
+        texts += part.texts
+    return _Odd(np.concatenate(positions), np.concatenate(codes), texts)

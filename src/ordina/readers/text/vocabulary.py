@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 _SAMPLE = (
     "sample|subject|patient|participant|individual|specimen|donor|animal|mouse|cell|barcode|iid|"
@@ -14,6 +15,7 @@ _FEATURE = (
     "pathway|genefamily|ko|variable|tracking|representativesequence|orf|locustag|sgrna|"
     "wavelength(nm)?|wavenumber|ramanshift|chemicalshift|ppm"
 )
+_IDS_SAMPLED = 15
 _PUNCTUATION = re.compile(r"[\W_]")
 _ENDING = "(s|ids?|names?|no|number|code|accession|identifier)?"
 
@@ -81,12 +83,17 @@ COMMON_GENES = frozenset({"ACTB", "GAPDH", "TP53", "A1BG", "B2M", "Actb", "Gapdh
 
 def says(pattern: re.Pattern[str], name: str) -> bool:
     """Whether a column's name fits, whatever its case, spaces and punctuation."""
-    return len(name) < 60 and bool(pattern.fullmatch(_PUNCTUATION.sub("", name.lower())))
+    return len(name) < 60 and pattern.fullmatch(_bare(name)) is not None
+
+
+@lru_cache(maxsize=256)  # one name is held against many patterns
+def _bare(name: str) -> str:
+    return _PUNCTUATION.sub("", name.lower())
 
 
 def mostly(pattern: re.Pattern[str], ids: Sequence[str]) -> bool:
-    some = ids[:: len(ids) // 50 + 1]
-    return 2 * sum(bool(pattern.match(name[:100])) for name in some) > len(some)
+    some = ids[:: len(ids) // _IDS_SAMPLED + 1]
+    return 2 * sum(pattern.match(name, 0, 100) is not None for name in some) > len(some)
 
 
 def has_digit(name: str) -> bool:
