@@ -28,15 +28,10 @@ def descend(function: Callable[[Array], tuple[float, Array]], positions: Array) 
     count = 0
     history = [np.inf, np.inf, np.inf, value]
     while len(history) < MOST_STEPS:
-        if history[-4] - value < _SETTLED * value or value < _AS_GOOD_AS_ZERO or not gradient.any():
+        if history[-4] - value < _SETTLED * value or value < _AS_GOOD_AS_ZERO:
             return Minimum(value, positions, True)
-        if count:
-            step = _quasi_newton(gradient.ravel(), steps, changes, count).reshape(positions.shape)
-        else:
-            step = gradient * (-value / np.vdot(gradient, gradient))
-            step *= min(1, 0.2 * np.linalg.norm(positions) / np.linalg.norm(step))
-        slope = float(np.vdot(step, gradient))
-        for _ in range(30):
+        step, slope = _next_step(positions, value, gradient, steps, changes, count)
+        for _ in range(30 if slope < 0 else 0):
             moved = positions + step
             new_value, new_gradient = function(moved)
             if new_value <= value + 1e-4 * slope:
@@ -45,34 +40,51 @@ def descend(function: Callable[[Array], tuple[float, Array]], positions: Array) 
             step, slope = step * shrink, slope * shrink
         else:
             return Minimum(value, positions, True)
-        change = new_gradient - gradient
-        if np.vdot(step, change) > 1e-10 * -slope:
-            steps[count % _MEMORY], changes[count % _MEMORY] = step.ravel(), change.ravel()
-            count += 1
-        else:
-            count = 0  # the surface bends down here, so what was learnt of its curvature misleads
+        count = _remember(step, slope, new_gradient - gradient, steps, changes, count)
         positions, value, gradient = moved, new_value, new_gradient
         history.append(value)
     return Minimum(value, positions, False)
 
 
 @kernel
-def _quasi_newton(gradient: Array, steps: Array, changes: Array, count: int) -> Array:
-    """The next step. `steps` and the gradient's `changes` are rings that have taken `count`."""
-    held = min(count, _MEMORY)
-    direction, weights = np.zeros(len(gradient)), np.empty(held)
-    _add(direction, -1.0, gradient)
+def _remember(
+    step: Array, slope: float, change: Array, steps: Array, changes: Array, count: int
+) -> int:
+    """Add a step and the gradient's change to their rings, which have taken `count` so far."""
+    step, change = step.ravel(), change.ravel()
+    if _dot(step, change) <= 1e-10 * -slope:
+        return 0  # the surface bends down here, so what was learnt of its curvature misleads
+    for k in range(len(step)):
+        steps[count % _MEMORY, k], changes[count % _MEMORY, k] = step[k], change[k]
+    return count + 1
+
+
+@kernel
+def _next_step(
+    positions: Array, value: float, gradient: Array, steps: Array, changes: Array, count: int
+) -> tuple[Array, float]:
+    """The step, and the slope along it."""
+    step = np.zeros(positions.shape)
+    direction, uphill = step.ravel(), gradient.ravel()
+    held, weights = min(count, _MEMORY), np.empty(_MEMORY)
+    _add(direction, -1.0, uphill)
     for age in range(held):
         at = (count - 1 - age) % _MEMORY
         weights[age] = _dot(steps[at], direction) / _dot(steps[at], changes[at])
         _add(direction, -weights[age], changes[at])
-    at = (count - 1) % _MEMORY
-    _add(direction, _dot(steps[at], changes[at]) / _dot(changes[at], changes[at]) - 1, direction)
+    if count:
+        at = (count - 1) % _MEMORY
+        scale = _dot(steps[at], changes[at]) / _dot(changes[at], changes[at])
+    else:  # to where the value would be zero, but by no more than a fifth of the map's size
+        steepness, size = _dot(uphill, uphill), _dot(positions.ravel(), positions.ravel())
+        scale = min(value / steepness, 0.2 * np.sqrt(size / steepness))
+    for k in range(len(direction)):
+        direction[k] *= scale
     for age in range(held - 1, -1, -1):
         at = (count - 1 - age) % _MEMORY
         back = _dot(changes[at], direction) / _dot(steps[at], changes[at])
         _add(direction, weights[age] - back, steps[at])
-    return direction
+    return step, _dot(direction, uphill)
 
 
 @kernel

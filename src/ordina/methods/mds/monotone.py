@@ -12,26 +12,24 @@ import numpy as np
 from ordina.linalg.jit import kernel
 from ordina.linalg.storage import Array
 
-_ROUGH_STEP = 32
-
 
 def pool(values: Array, is_tied: Array) -> tuple[Array, Array]:
     """The pools of values that are not negative, and the open runs.
 
     `is_tied` marks a value that is tied with the one before it, and ends with an extra False.
     """
-    is_tied = is_tied.view(np.uint8)  # multiplying by a bool would compile to a branch
-    runs = _open_runs(values, is_tied, _rough_pools(values, is_tied))
-    lifted, lift = _lift_runs(values, runs)
+    # As bytes, since multiplying by a bool would compile to a branch.
+    runs, lifted, lift = _to_sort(values, is_tied.view(np.uint8))
     lifted.sort()  # NumPy's is several times as fast as Numba's
     return _pool_sorted(values, runs, lifted, lift), runs
 
 
 @kernel
 def _rough_pools(values: Array, is_tied: Array) -> Array:
-    pools, count, start = np.empty((len(values) // _ROUGH_STEP + 1, 2)), 0, 0
+    step = int(len(values) ** (1 / 3)) + 1  # a fit to noisy values has about so many pools
+    pools, count, start = np.empty((len(values) // step + 1, 2)), 0, 0
     while start < len(values):
-        stop = min(start + _ROUGH_STEP, len(values))
+        stop = min(start + step, len(values))
         while is_tied[stop]:
             stop += 1
         pools[count, 0], pools[count, 1] = _total(values[start:stop]), stop - start
@@ -63,8 +61,9 @@ def _open_runs(values: Array, is_tied: Array, rough: Array) -> Array:
 
 
 @kernel
-def _lift_runs(values: Array, runs: Array) -> tuple[Array, float]:
-    """The runs' values, each run lifted clear of the last, so that one sort orders them all."""
+def _to_sort(values: Array, is_tied: Array) -> tuple[Array, Array, float]:
+    """The open runs and their values, each run lifted clear of the last: one sort orders all."""
+    runs = _open_runs(values, is_tied, _rough_pools(values, is_tied))
     size, lift = 0, 0.0
     for run in range(len(runs)):
         for place in range(runs[run, 0], runs[run, 1]):
@@ -74,7 +73,7 @@ def _lift_runs(values: Array, runs: Array) -> tuple[Array, float]:
         for place in range(runs[run, 0], runs[run, 1]):
             lifted[at] = values[place] + run * lift
             at += 1
-    return lifted, lift
+    return runs, lifted, lift
 
 
 @kernel

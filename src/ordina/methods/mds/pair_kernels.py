@@ -41,6 +41,15 @@ def unpack_pairs(keys: Array, bits: int, first: Array, second: Array, is_tied: A
 
 
 @kernel
+def as_planes(positions: Array) -> Array:
+    planes = np.zeros(((len(positions) + 1) // 2, positions.shape[1]), np.complex128)
+    for axis in range(len(positions)):
+        for i in range(positions.shape[1]):
+            planes[axis // 2, i] += positions[axis, i] * (1j if axis % 2 else 1 + 0j)
+    return planes
+
+
+@kernel
 def measure_pairs(planes: Array, first: Array, second: Array) -> Array:
     lengths = np.empty(len(first))
     for start in range(0, len(lengths), _PAIRS_IN_CACHE):
@@ -58,9 +67,10 @@ def measure_pairs(planes: Array, first: Array, second: Array) -> Array:
 
 @kernel
 def pull_pairs(
-    planes: Array, first: Array, second: Array, lengths: Array, fitted: Array, gradient: Array
-) -> float:
-    """The raw stress of these pairs. Half its gradient is added to `gradient`."""
+    planes: Array, first: Array, second: Array, lengths: Array, fitted: Array
+) -> tuple[float, Array]:
+    """The raw stress of these pairs, and half its gradient."""
+    gradient = np.zeros(planes.shape, np.complex128)
     pulls = np.empty(_PAIRS_IN_CACHE)
     stress = 0.0
     for start in range(0, len(lengths), _PAIRS_IN_CACHE):
@@ -78,4 +88,26 @@ def pull_pairs(
                 pull = complex(pulls[k] * way.real, pulls[k] * way.imag)
                 slope[i] += pull
                 slope[j] -= pull
-    return stress
+    return stress, gradient
+
+
+@kernel
+def normalised(raw: float, slope: Array, positions: Array) -> tuple[float, Array]:
+    """The square of stress-1 and its gradient, from the sums of what `pull_pairs` gives.
+
+    It divides by the sum of squared lengths, which is n times the map's inertia.
+    """
+    n_axes, n = positions.shape
+    gradient, size = np.empty((n_axes, n)), 0.0
+    for axis in range(n_axes):
+        x, outward, total = positions[axis], gradient[axis], 0.0
+        for i in range(n):
+            total += x[i]
+        for i in range(n):
+            outward[i] = n * x[i] - total
+            size += outward[i] * x[i]
+    for axis in range(n_axes):
+        for i in range(n):
+            pull = slope[axis // 2, i].imag if axis % 2 else slope[axis // 2, i].real
+            gradient[axis, i] = (pull - raw / size * gradient[axis, i]) * (2 / size)
+    return raw / size, gradient

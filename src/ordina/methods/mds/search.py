@@ -23,7 +23,7 @@ from ordina.text import counted
 Stress = MetricStress | NonmetricStress
 
 _SHEPARD_PAIRS = 5000
-_SAMPLES_WORTH_THREADS = 150
+_SAMPLES_WORTH_THREADS = 100
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -44,7 +45,7 @@ class MetricStress:
         fixed = self.kind, positions, self.square, self.unit
         found = parallel_map(lambda part: row_kernels.pull_rows(*fixed, *part), self._parts)
         raws, gradients = zip(*found, strict=True)
-        return sum(raws) / self.size, np.add.reduce(gradients) * (2 / self.size)
+        return sum(raws) / self.size, reduce(np.add, gradients) * (2 / self.size)
 
     def misfit(self, positions: Array, n_pairs: int, rng: np.random.Generator) -> Misfit:
         n, square = len(self.square), self.square
@@ -92,21 +93,13 @@ class NonmetricStress:
         ]
 
     def __call__(self, positions: Array) -> tuple[float, Array]:
-        planes = _as_planes(positions)
+        planes = pair_kernels.as_planes(positions)
 
         def pull(part: _Part, lengths: Array, fitted: Array) -> tuple[float, Array]:
-            slope = np.zeros(planes.shape, complex)
-            raw = pair_kernels.pull_pairs(planes, part.first, part.second, lengths, fitted, slope)
-            return raw, slope
+            return pair_kernels.pull_pairs(planes, part.first, part.second, lengths, fitted)
 
         raws, slopes = zip(*self._map_fit(pull, planes), strict=True)
-        slope = sum(slopes)
-        gradient = np.concatenate([slope.real, slope.imag])[: len(positions)]
-        # Stress-1 divides by the sum of squared lengths, which is n times the map's inertia.
-        outward = positions * positions.shape[1] - positions.sum(axis=1, keepdims=True)
-        size = float(np.vdot(outward, positions))
-        value = sum(raws) / size
-        return value, (gradient - value * outward) * (2 / size)
+        return pair_kernels.normalised(sum(raws), reduce(np.add, slopes), positions)
 
     def misfit(self, positions: Array, n_pairs: int, rng: np.random.Generator) -> Misfit:
         shown, n = _some(len(self._first), n_pairs, rng), len(self.square)
@@ -117,7 +110,8 @@ class NonmetricStress:
             here = shown[(part.start <= shown) & (shown < part.start + len(lengths))] - part.start
             return blame, lengths[here], fitted[here]
 
-        blames, lengths, fitted = zip(*self._map_fit(of_part, _as_planes(positions)), strict=True)
+        planes = pair_kernels.as_planes(positions)
+        blames, lengths, fitted = zip(*self._map_fit(of_part, planes), strict=True)
         given = self.square[self._first[shown], self._second[shown]] / self.unit
         return Misfit(np.add.reduce(blames), given, np.concatenate(lengths), np.concatenate(fitted))
 
@@ -139,13 +133,6 @@ class NonmetricStress:
             return function(part, lengths[at], fitted)
 
         return parallel_map(of_part, range(len(self._parts)))
-
-
-def _as_planes(positions: Array) -> Array:
-    half = (len(positions) + 1) // 2
-    planes = positions[:half].astype(complex)
-    planes.imag[: len(positions) - half] = positions[half:]
-    return planes
 
 
 def _some(total: int, most: int, rng: np.random.Generator) -> Array:
