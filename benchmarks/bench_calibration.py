@@ -50,6 +50,11 @@ def counts(rng, n, p, signal=0.0, dispersion=0.1):
     return rng.poisson(rng.gamma(1 / dispersion, means * dispersion))
 
 
+def patchy(rng, n, p):
+    """Counts of taxa that come and go, with no structure."""
+    return counts(rng, n, p, dispersion=3) + (np.arange(p) == 0)
+
+
 def planted(rng, background, strengths, factors=None):
     """Add components whose eigenvalues are these multiples of the largest of the background."""
     n, p = background.shape
@@ -83,6 +88,14 @@ def components():
         signal = 0.3 * rng.standard_normal((n, 3)) @ rng.standard_normal((3, p))
         return ordina.count_components(fit(counts(rng, n, p, signal), transform="logcpm")) == 3
 
+    def in_threes(rng, n, p):
+        if n > 100 or p < 100:
+            return None
+        group = np.minimum(np.arange(n) // 3, n // 3 - 1)
+        values = counts(rng, n, p, 3 * rng.standard_normal((n // 3, p))[group], 0.3)
+        found = ordina.count_components(fit(values, transform="hellinger"))
+        return 0.8 * group.max() <= found <= group.max()
+
     def wide_only(trial: Trial) -> Trial:
         return lambda rng, n, p: trial(rng, n, p) if p >= 100 else None
 
@@ -94,9 +107,12 @@ def components():
         "Counts, log CPM": none_in(counts, transform="logcpm"),
         "Counts, Hellinger": none_in(counts, transform="hellinger"),
         "Counts, CLR": none_in(counts, transform="clr"),
+        "Counts, CLR, z-scores": none_in(counts, transform="clr", scale=True),
+        "Patchy counts, Hellinger": none_in(patchy, transform="hellinger"),
         "Planted 4, 3, 2 × noise: exact count": exactly([4, 3, 2]),
         "Planted 200, 3, 2 × noise": exactly([200, 3, 2]),
         "Three planted in counts": wide_only(in_counts),
+        "Habitats of three samples": in_threes,
     }
     table("Components", trials)
 
@@ -202,6 +218,11 @@ def outliers():
         cells = noise(rng, n, p, 0.3, 0.1)
         return 0 in called(planted(rng, cells, [12, 8, 5], factors / np.sqrt(n)))
 
+    def mistyped(rng, n, p):
+        values = rng.standard_t(5, (n, p))
+        values[0, 0] = 100
+        return 0 in called(values)
+
     trials = {
         "Clean: any called": any_in(structured),
         "Clean, unequal features": any_in(lambda *size: noise(*size, 0.7)),
@@ -218,6 +239,7 @@ def outliers():
         "Three alike: all found": all_found(lambda n: 3, True),
         "A tenth, each its own way": all_found(lambda n: max(n // 10, 1), False),
         "One 10 SD along the least component": along,
+        "One cell of 100 in t₅ noise": mistyped,
         "One with twice the noise": noisy(1, 2),
         "Three with four times the noise": noisy(3, 4),
     }

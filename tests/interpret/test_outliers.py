@@ -156,3 +156,18 @@ def test_a_stray_zero_under_a_log_is_no_outlier_but_a_scrambled_sample_is():
     counts[7, 0] = 0
     counts[20] = rng.permutation(counts[20])
     assert called(counts, transform="logcpm") == {20}
+
+
+@pytest.mark.parametrize(("n", "p"), [(150, 4), (500, 25), (400, 120)])
+def test_the_tail_of_heavy_noise_is_not_called_but_a_mistyped_cell_is(n, p):
+    tables = [np.random.default_rng(seed).standard_t(5, (n, p)) for seed in range(15)]
+    assert sum(bool(called(values)) for values in tables) <= 2
+    for values in tables[:5]:
+        values[7, 1] = 100
+        assert 7 in called(values)
+
+
+def test_a_cell_that_heavy_tails_could_give_is_called_in_normal_noise():
+    values = np.random.default_rng(0).normal(size=(500, 25))
+    values[7, 1] = 12
+    assert called(values) == {7}

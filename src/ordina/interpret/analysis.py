@@ -17,7 +17,8 @@ from ordina.interpret.drivers import feature_weights
 from ordina.interpret.findings import write_findings
 from ordina.interpret.findings.facts import Facts
 from ordina.interpret.interpretation import Interpretation
-from ordina.interpret.outliers import departures, outlier_map
+from ordina.interpret.outliers import outlier_map
+from ordina.interpret.outliers.cells import departures
 from ordina.interpret.outliers.cloud import SMALL, Cloud
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import serial_blas

@@ -10,6 +10,7 @@ _BINS = 256
 _GRID = 17
 _ZOOMS = 3
 _NEWTON_STEPS = 5
+_UNMIXING_STEPS = 30
 _FLIPS = 20
 _FLIP_DEVIATIONS = 2.2
 
@@ -50,9 +51,35 @@ def with_spike(rows: Variances, columns: Variances, variance: float) -> float:
 
 def flipped_top(cells: Array, rng: np.random.Generator) -> float:
     """The largest squared singular value that cells with random signs reach, all but rarely."""
-    signs = rng.integers(0, 2, (_FLIPS, *cells.shape), np.int8) * 2 - 1
-    tops = squared_singular_values(signs * (cells / np.abs(cells).max()).astype(np.float32))[:, 0]
-    return float(tops.mean() + _FLIP_DEVIATIONS * tops.std(ddof=1)) * np.abs(cells).max() ** 2
+    size = np.abs(cells).max()
+    tops = squared_singular_values(_flipped((cells / size).astype(np.float32), rng))[:, 0]
+    return float(upper_limit(tops)) * size**2
+
+
+def flipped_spectra(cells: Array, rest: Array, basis: Array, rng: np.random.Generator) -> Array:
+    """The squared singular values, falling, of several draws of cells with random signs.
+
+    `rest` holds each row's sum of squares in many further columns, too small to line rows up. The
+    columns lie at right angles to `basis`, which ties their rows together. Each draw is put there
+    too, from rows of such a size that they then have the sums of squares that they have now.
+    """
+    projector = np.eye(len(basis)) - basis @ basis.T
+    squares = np.einsum("ij,ij->i", cells, cells) + rest
+    mixing, gains = projector**2, np.ones(len(squares))
+    for _ in range(_UNMIXING_STEPS):
+        gains *= squares / np.maximum(mixing @ (gains * squares), np.finfo(float).tiny)
+    projector *= np.sqrt(gains)
+    products = (table @ table.T + np.diag(rest) for table in _flipped(cells, rng))
+    return np.array([np.linalg.eigvalsh(projector @ one @ projector.T)[::-1] for one in products])
+
+
+def upper_limit(draws: Array) -> Array:
+    """What a further draw seldom passes."""
+    return draws.mean(axis=0) + _FLIP_DEVIATIONS * draws.std(axis=0, ddof=1)
+
+
+def _flipped(cells: Array, rng: np.random.Generator) -> Array:
+    return cells * (rng.integers(0, 2, (_FLIPS, *cells.shape), np.int8) * 2 - 1)
 
 
 def _near_minimum(rows: Variances, columns: Variances) -> tuple[Array, Array]:

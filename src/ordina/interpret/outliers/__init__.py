@@ -10,21 +10,16 @@ import pandas as pd
 
 from ordina.interpret.artefacts import DEPTH, technical_variables
 from ordina.interpret.associations.variables import Variable, sheet_of
+from ordina.interpret.outliers.cells import by_few_cells
 from ordina.interpret.outliers.cloud import Cloud, cloud_of
 from ordina.interpret.outliers.residuals import residual_limit
 from ordina.interpret.outliers.strays import Strays, find_strays
-from ordina.linalg.operator import as_operator
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, parallel_map, serial_blas
 from ordina.result import Result
 
 _LIMIT_TAIL = 0.05
 _BLOCK = 1024
-_MOST_CHECKED = 50
-_DROPOUTS = 2
-_DROPOUT_SHARE = 0.35
-_NEIGHBOURS = 9
-_CANDIDATE_NEIGHBOURS = 2000
 
 
 @serial_blas()
@@ -52,11 +47,9 @@ def outlier_map(fit: Result, variables: Sequence[Variable], seed: int) -> Outlie
     cloud = cloud_of(fit, seed)
     depth = next((v.values for v in technical_variables(fit) if v.name == DEPTH), None)
     strays = find_strays(cloud, variables, depth)
-    is_logged = fit.preparation is not None and fit.preparation.options.get("transform") == "logcpm"
-    if is_logged and 0 < len(strays.outliers) <= _MOST_CHECKED:
-        strays = replace(
-            strays, outliers=strays.outliers[~_by_dropout(fit, cloud, strays.outliers)]
-        )
+    called = strays.outliers
+    if len(called) and fit.require_data("outliers").prepared is not None:
+        strays = replace(strays, outliers=called[~by_few_cells(fit, cloud, called)])
     n, k = fit.scores.shape
     if 2 * k > n:
         k = min(k, max(cloud.n_real, 2), max(n - 2, 1))
@@ -76,29 +69,6 @@ def outlier_map(fit: Result, variables: Sequence[Variable], seed: int) -> Outlie
         "residual_limit": residual_limit(np.asarray(residual), _LIMIT_TAIL / n),
     }
     return OutlierMap(frame, strays, cloud)
-
-
-def _by_dropout(fit: Result, cloud: Cloud, called: Array) -> Array:
-    """Under a log, a zero or two in features that are usually there can look like an outlier."""
-    prepared = fit.require_prepared("outliers")
-    squares = departures(fit, cloud, called, len(called)) ** 2
-    at_zeros = squares * (as_operator(prepared.table.values).take_rows(called) == 0)
-    return np.sort(at_zeros)[:, -_DROPOUTS:].sum(axis=1) > _DROPOUT_SHARE * squares.sum(axis=1)
-
-
-def departures(fit: Result, cloud: Cloud, called: Array, most: int) -> Array:
-    """For the first outliers: the prepared values, less those of ordinary samples near each."""
-    samples = called[:most]
-    ordinary = np.setdiff1d(np.arange(len(cloud.points)), called, assume_unique=True)
-    # Rows from one stretch of the table, so that a stream reads few of its pieces.
-    ordinary = ordinary[:_CANDIDATE_NEIGHBOURS]
-    points = cloud.points[:, : max(cloud.n_real, 1)]
-    squared = ((points[samples, None] - points[ordinary]) ** 2).sum(axis=2)
-    count = max(min(_NEIGHBOURS, len(ordinary) // 3), 1)
-    rows = np.column_stack([samples, ordinary[np.argsort(squared, axis=1)[:, :count]]])
-    distinct, position = np.unique(rows, return_inverse=True)
-    values = fit.require_prepared("outliers").operator.take_rows(distinct)
-    return np.array([values[own] - np.median(values[near], axis=0) for own, *near in position])
 
 
 def _hotelling(scores: Array) -> Array:
