@@ -73,6 +73,7 @@ def test_the_compiled_route_counts_the_same_permutations(n, levels, monkeypatch)
     found = []
     for limit in (0, np.inf):
         monkeypatch.setattr(partition, "_WORTH_COMPILING", limit)
+        monkeypatch.setattr(partition, "_WORTH_A_KERNEL", limit)
         found.append(ordina.permanova(distances, sheet, "g", 1100))
     pd.testing.assert_frame_equal(*found)
     assert 0.01 < found[0].p.iloc[0] < 0.99

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from math import lgamma, log
 
@@ -12,6 +13,7 @@ from ordina.linalg.threads import chunks, parallel_map
 
 _LISTED_UP_TO = 10  # times the permutations asked for
 _DRAWN_TOGETHER = 128
+_BATCH = 8 * _DRAWN_TOGETHER
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Arrangements:
             labels.astype(np.min_scalar_type(max(labels.max(), 256))), mixed, permutations, seed
         )
 
-    @property
+    @cached_property
     def are_listed(self) -> bool:
         log_count = 0.0
         for members in self.strata:
@@ -42,16 +44,14 @@ class Arrangements:
             log_count += lgamma(len(members) + 1) - sum(lgamma(count + 1) for count in repeats)
         return is_listable(log_count, self.permutations)
 
-    def batches(self, size: int) -> Iterator[Array]:
-        """Arrangements × samples, up to `size` at a time. The draw does not depend on `size`."""
+    def batches(self) -> Iterator[Array]:
+        """Arrangements × samples, a batch at a time."""
         if self.are_listed:
-            groups = iter([self._list()])
+            every = self._list()
+            yield from (every[part] for part in chunks(len(every), _BATCH))
         else:
-            draws = chunks(self.permutations, _DRAWN_TOGETHER)
-            parts = chunks(len(draws), size // _DRAWN_TOGETHER)
-            groups = (np.concatenate(parallel_map(self._draw, draws[part])) for part in parts)
-        for group in groups:
-            yield from (group[part] for part in chunks(len(group), size))
+            for part in chunks(self.permutations, _BATCH):
+                yield np.concatenate(parallel_map(self._draw, chunks(part, _DRAWN_TOGETHER)))
 
     def _draw(self, numbers: slice) -> Array:
         rng = np.random.default_rng([self.seed, numbers.start])

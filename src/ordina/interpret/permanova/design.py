@@ -33,20 +33,20 @@ class Term:
     is_tested: bool = True
 
     @classmethod
-    def of(cls, name: str, columns: pd.DataFrame) -> Term:
+    def of(cls, name: str, columns: list[pd.Series]) -> Term:
         labels = labels_of(columns)
         firsts = first_of_each(labels)
-        is_number = [column_type(values) in ("number", "date") for _, values in columns.items()]
+        is_number = [column_type(values) in ("number", "date") for values in columns]
         if not any(is_number) and len(firsts) == len(labels):
             raise Untestable(f"{name} has a different value for every sample")
         parts = [
-            pd.to_numeric(values).to_numpy(float)[:, None]
+            pd.to_numeric(values).to_numpy(float)[firsts, None]
             if number
-            else indicators(pd.factorize(values)[0])
-            for (_, values), number in zip(columns.iloc[firsts].items(), is_number, strict=True)
+            else indicators(labels_of([values])[firsts])
+            for values, number in zip(columns, is_number, strict=True)
         ]
         rows = reduce(lambda a, b: (a[:, :, None] * b[:, None]).reshape(len(a), -1), parts)
-        return cls(name, labels, rows, not any(is_number), frozenset(columns))
+        return cls(name, labels, rows, not any(is_number), frozenset(str(v.name) for v in columns))
 
     @property
     def is_interaction(self) -> bool:
@@ -67,8 +67,8 @@ class Term:
         return bool(combined(groups, self.labels).max() > groups.max())
 
 
-def labels_of(columns: pd.DataFrame) -> Array:
-    return combined(*(pd.factorize(values)[0] for _, values in columns.items()))
+def labels_of(columns: list[pd.Series]) -> Array:
+    return combined(*(values.array.factorize()[0] for values in columns))
 
 
 def combined(*labels: Array) -> Array:

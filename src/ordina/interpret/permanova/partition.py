@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from itertools import product
 from math import log
@@ -23,8 +24,10 @@ from ordina.linalg.threads import chunks, parallel_map
 from ordina.methods.gram import Gram
 
 _TIED = 1e-10  # in shares of a sum of squares: rounding must not break a tie with the observed F
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_IN_CACHE = 50_000
+_LEAST_COLUMNS = 256  # of a product, to repay making the tiles again
 _WORTH_COMPILING = 3e9  # multiplications
+_WORTH_A_KERNEL = 2e8  # the same, once Numba is loaded
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,11 @@ def run_test(
     arrangements = Arrangements.of(labels, strata, plan.permutations, plan.seed)
     by_label = model.basis[first_of_each(labels)]
     is_one_way = len(terms) == 1 and terms[0].is_category and subjects is None
-    if is_one_way and gram.size**2 * model.rank * plan.permutations > _WORTH_COMPILING:
+    work = gram.size**2 * model.rank * plan.permutations
+    if is_one_way and work > (_WORTH_A_KERNEL if "numba" in sys.modules else _WORTH_COMPILING):
         permuted = _one_way_sums(gram, arrangements, by_label, observed.sum())[:, None]
     else:
-        batches = arrangements.batches(_CELLS_AT_ONCE // model.basis.size)
-        permuted = np.concatenate([_column_sums(gram, by_label, batch) for batch in batches])
+        permuted = np.concatenate([_column_sums(gram, by_label, b) for b in arrangements.batches()])
 
     (explained,), ((residual,),) = sums(observed)
     rows = []
@@ -99,7 +102,14 @@ def _p_values(permuted: Array, observed: float, are_listed: bool) -> dict[str, A
 
 def _column_sums(gram: Gram, by_label: Array, batch: Array) -> Array:
     """Arrangements × columns of the model: many permutations are one matrix product."""
-    return gram.quadratic(by_label[batch.T].reshape(gram.size, -1)).reshape(len(batch), -1)
+
+    def of_part(part: slice) -> Array:
+        columns = by_label.take(batch[part].T, axis=0).reshape(gram.size, -1)
+        return gram.quadratic(columns).reshape(-1, by_label.shape[1])
+
+    n_columns = max(_LEAST_COLUMNS, _CELLS_IN_CACHE // gram.size)
+    parts = chunks(len(batch), n_columns // by_label.shape[1])
+    return np.concatenate(parallel_map(of_part, parts))
 
 
 def _one_way_sums(gram: Gram, arrangements: Arrangements, by_label: Array, seen: float) -> Array:
@@ -123,12 +133,14 @@ def _one_way_sums(gram: Gram, arrangements: Arrangements, by_label: Array, seen:
 
         halves = np.sum(parallel_map(of_tile, gram.places), axis=0, dtype=float)
         between = seen + 2 * gram.unit * (halves[1:count] - halves[0])
-        close = np.flatnonzero(np.abs(between - seen) < 1e-6 * gram.size * gram.unit)
-        for part in chunks(len(close), _CELLS_AT_ONCE // (gram.size * by_label.shape[1])):
-            between[close[part]] = _column_sums(gram, by_label, batch[close[part]]).sum(axis=1)
+        gaps = np.abs(between - seen)
+        if arrangements.are_listed:  # ties with the greatest sum then decide the least p
+            gaps = np.minimum(gaps, between.max() - between)
+        if len(close := np.flatnonzero(gaps < 1e-6 * gram.size * gram.unit)):
+            between[close] = _column_sums(gram, by_label, batch[close]).sum(axis=1)
         return between
 
-    return np.concatenate([of_batch(batch) for batch in arrangements.batches(1024)])
+    return np.concatenate([of_batch(batch) for batch in arrangements.batches()])
 
 
 def _reverse_trends(gram: Gram, column: Array, subjects: Array, plan: Plan) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from ordina.linalg.storage import Array
 from ordina.methods.gram import Gram, gram_of_distances
 from ordina.table import Distances, Table
 from ordina.table.ids import near_matches
-from ordina.table.metadata import join_metadata
+from ordina.table.metadata import column_type, join_metadata
 from ordina.text import counted, listed
 
 Row = dict[str, Any]
@@ -75,25 +75,31 @@ class Study:
             )
         return parts
 
+    def values_of(self, term: str) -> list[pd.Series]:
+        return [self.sheet[column] for column in self.columns_of(term)]
+
     def complete_in(self, names: list[str]) -> Study:
         """The samples that have every value that the test needs."""
         named = [name for name in (*names, self.strata, self.subject) if name is not None]
         needed = list(dict.fromkeys(part for name in named for part in self.columns_of(name)))
-        is_missing = self.sheet[needed].isna() | self.sheet[needed].isin([np.inf, -np.inf])
-        lacking = is_missing.any(axis=1).to_numpy()
+        gaps = {name: _is_missing(self.sheet[name]) for name in needed}
+        lacking = np.any(list(gaps.values()), axis=0)
         if not lacking.any():
             return self
         self.notes.append(
             f"PERMANOVA left out {counted(int(lacking.sum()), 'sample')} with no value for "
-            f"{listed(is_missing.columns[is_missing.any()])}: {listed(self.sheet.index[lacking])}."
+            f"{listed([name for name in needed if gaps[name].any()])}: "
+            f"{listed(self.sheet.index[lacking])}."
         )
         return self.keep(~lacking)
 
     def note_coded_groups(self, names: list[str]) -> None:
         """A few whole numbers may be codes for groups, which a trend does not test."""
-        for name, values in self.sheet.select_dtypes("number").items():
-            levels = np.unique(values)
-            if name in names and 2 < len(levels) <= _MOST_CODES and not (levels % 1).any():
+        for name in names:
+            if name not in self.sheet or column_type(self.sheet[name]) != "number":
+                continue
+            levels = np.unique(self.sheet[name])
+            if 2 < len(levels) <= _MOST_CODES and not (levels % 1).any():
                 self.notes.append(
                     f"{name} was tested as a number, for a trend. If its {len(levels)} values "
                     "stand for groups, make the column text or a category."
@@ -103,9 +109,9 @@ class Study:
         n = len(self.sheet)
         if n < 3:
             raise Untestable(f"it needs 3 samples with a value for {listed(names)}, and has {n}")
-        terms = [Term.of(name, self.sheet[self.columns_of(name)]) for name in names]
+        terms = [Term.of(name, self.values_of(name)) for name in names]
         strata, subjects = (
-            None if name is None else labels_of(self.sheet[self.columns_of(name)])
+            None if name is None else labels_of(self.values_of(name))
             for name in (self.strata, self.subject)
         )
         gram = gram_of_distances(self.square)
@@ -134,12 +140,18 @@ class Study:
         for pair in combinations(levels, 2):
             part = self.keep(self.sheet[name].isin(pair).to_numpy())
             label = f"{name}: {pair[0]} vs {pair[1]}"
-            left = [t for t in names if (part.sheet[part.columns_of(t)].nunique() > 1).all()]
+            left = [t for t in names if all(v.nunique() > 1 for v in part.values_of(t))]
             try:
                 rows.append(part.test(left)[left.index(name)] | {"term": label})
             except Untestable as reason:
                 self.notes.append(f"PERMANOVA skipped {label}: {reason}.")
         return rows
+
+
+def _is_missing(values: pd.Series) -> Array:
+    if column_type(values) == "number":
+        return ~np.isfinite(values.to_numpy(float, na_value=np.nan))
+    return np.asarray(values.array.isna())
 
 
 def _repeated_measures(
