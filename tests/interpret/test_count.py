@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 import ordina
 from ordina.interpret.count import axes
 from ordina.interpret.count.noise import binned, spectrum_edge, with_spike
-from support import as_stream, reference, reference_table
+from support import as_stream, format_file, reference, reference_table
 
 
 def planted(seed, n, p, strengths):
@@ -59,6 +59,54 @@ def test_counts_at_uneven_depth_have_no_component(transform):
         values = rng.poisson(rng.gamma(5, means / 5))
         found.append(ordina.count_components(ordina.pca(values, 5, transform=transform)))
     assert found.count(0) >= 9
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"transform": "logcpm"},
+        {"transform": "logcpm", "scale": True},
+        {"transform": "clr", "scale": True},
+        {"normalize": "median-total", "transform": "log1p"},
+    ],
+)
+def test_dividing_four_features_by_their_total_makes_no_component(options):
+    found = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        means = rng.lognormal(4, 1, 4) * rng.lognormal(0, 0.4, (150, 1))
+        values = rng.poisson(rng.gamma(10, means / 10))
+        found.append(ordina.count_components(ordina.pca(values, **options)))
+    assert found.count(0) >= 18
+
+
+def habitats(seed, n_groups, effect):
+    """Three samples of each, in counts that a few taxa dominate."""
+    rng = np.random.default_rng(seed)
+    own = np.repeat(rng.lognormal(0, effect, (n_groups, 600)), 3, axis=0)
+    return rng.poisson(rng.gamma(3, own * rng.lognormal(1, 2, 600) / 3))
+
+
+@pytest.mark.parametrize("n_groups", [9, 20])
+def test_many_small_groups_do_not_hide_each_other(n_groups):
+    for seed in range(5):
+        values = habitats(seed, n_groups, 3)
+        count = ordina.count_components(ordina.pca(values, 2, transform="hellinger"))
+        assert 0.8 * (n_groups - 1) <= count <= n_groups - 1
+        shuffled = np.random.default_rng(seed).permuted(values, axis=0)
+        assert ordina.count_components(ordina.pca(shuffled, 2, transform="hellinger")) == 0
+
+
+def test_the_nine_habitats_of_global_patterns_make_eight_components():
+    fit = ordina.explore(format_file("biom-tsv/GP_otu_table_rand_short.txt.gz"))
+    assert ordina.count_components(fit) == 8
+
+
+def test_a_few_noisy_samples_among_few_are_no_block_of_components():
+    for seed in range(20):
+        noise = np.random.default_rng(seed).normal(size=(7, 1000))
+        noise[:2] *= 2.5
+        assert ordina.count_components(ordina.pca(noise)) == 0
 
 
 def test_count_is_the_same_for_any_k_and_storage():

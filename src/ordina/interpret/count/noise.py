@@ -6,6 +6,8 @@ from ordina.linalg.storage import Array
 
 TRACY_WIDOM_95 = 0.98
 TRACY_WIDOM_99 = 2.02
+LEAST_SHARE = 0.1
+"""Of a row or column that an axis has all but taken, too little is left to scale back up."""
 _BINS = 256
 _GRID = 17
 _ZOOMS = 3
@@ -56,19 +58,24 @@ def flipped_top(cells: Array, rng: np.random.Generator) -> float:
     return float(upper_limit(tops)) * size**2
 
 
-def flipped_spectra(cells: Array, rest: Array, basis: Array, rng: np.random.Generator) -> Array:
+def unmixed(squares: Array, projector: Array) -> Array:
+    """The sums of squares of independent rows that `projector` turns into rows with `squares`."""
+    mixing, before = projector**2, squares.copy()
+    for _ in range(_UNMIXING_STEPS):
+        after = np.maximum(mixing @ before, LEAST_SHARE * before + np.finfo(float).tiny)
+        before = squares * (before / after)
+    return before
+
+
+def flipped_spectra(cells: Array, rest: Array, projector: Array, rng: np.random.Generator) -> Array:
     """The squared singular values, falling, of several draws of cells with random signs.
 
-    `rest` holds each row's sum of squares in many further columns, too small to line rows up. The
-    columns lie at right angles to `basis`, which ties their rows together. Each draw is put there
-    too, from rows of such a size that they then have the sums of squares that they have now.
+    `rest` holds each row's sum of squares in many further columns, too small to line rows up.
+    The rows have been through `projector`, which ties them together, so each draw goes through it.
     """
-    projector = np.eye(len(basis)) - basis @ basis.T
     squares = np.einsum("ij,ij->i", cells, cells) + rest
-    mixing, gains = projector**2, np.ones(len(squares))
-    for _ in range(_UNMIXING_STEPS):
-        gains *= squares / np.maximum(mixing @ (gains * squares), np.finfo(float).tiny)
-    projector *= np.sqrt(gains)
+    gains = unmixed(squares, projector) / np.maximum(squares, np.finfo(float).tiny)
+    projector = projector * np.sqrt(gains)
     products = (table @ table.T + np.diag(rest) for table in _flipped(cells, rng))
     return np.array([np.linalg.eigvalsh(projector @ one @ projector.T)[::-1] for one in products])
 

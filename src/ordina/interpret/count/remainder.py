@@ -7,12 +7,14 @@ import numpy as np
 from ordina.interpret.count.axes import Axes
 from ordina.interpret.count.closure import closure_shares
 from ordina.interpret.count.noise import (
+    LEAST_SHARE,
     TRACY_WIDOM_99,
     Variances,
     binned,
     flipped_spectra,
     flipped_top,
     spectrum_edge,
+    unmixed,
     with_spike,
 )
 from ordina.linalg.operator import Operator
@@ -23,8 +25,7 @@ _HEAVY_FEATURES = 64
 _FLIPPED_FEATURES = 1000
 _HEAVY_SHARE = 0.1
 _MOST_ROWS_TO_FLIP = 2000
-_LEAST_SHARE = 0.1
-"""Of a row or column that an axis has all but taken, too little is left to scale back up."""
+_MOST_ROWS_TO_UNMIX = 100
 _FOLLOWED_ROWS = 4096
 
 
@@ -42,20 +43,23 @@ class Remainder:
         self.freedom, self.width = self.n - 1, p
         self.row_shares = np.full(len(self.rows), 1 - 1 / self.n)
         self.column_shares = np.ones(p)
+        self.taken = np.empty((self.n, 0))
+        self.lost_noise = False
         if fit.method != "ca" and operator.rows.factors is not None:
             self.freedom -= operator.rows.factors.shape[1]
         if (kept := closure_shares(fit)) is not None:
             self.width -= 1
-            self.column_shares = np.maximum(kept, _LEAST_SHARE)
+            self.column_shares = np.maximum(kept, LEAST_SHARE)
 
-    def take_off(self, axes: Axes, axis: int) -> None:
+    def take_off(self, axes: Axes, axis: int, is_real: bool) -> None:
+        self.taken, self.lost_noise = axes.scores[:, : axis + 1], not is_real
         square, weights = axes.squares[axis], axes.vectors[:, axis] ** 2
         self.column_squares = np.maximum(self.column_squares - square * weights, 0)
-        self.column_shares = np.maximum(self.column_shares - weights, _LEAST_SHARE)
+        self.column_shares = np.maximum(self.column_shares - weights, LEAST_SHARE)
         if axis < axes.scores.shape[1]:
             squares = axes.scores[self.rows, axis] ** 2
             self.row_squares = np.maximum(self.row_squares - squares, 0)
-            self.row_shares = np.maximum(self.row_shares - squares / square, _LEAST_SHARE)
+            self.row_shares = np.maximum(self.row_shares - squares / square, LEAST_SHARE)
         self.freedom, self.width = self.freedom - 1, self.width - 1
 
     def edge(self) -> float:
@@ -70,14 +74,14 @@ class Remainder:
         heaviest = (self.column_squares / self.column_shares).max() * self.freedom / self.n
         return bool(_HEAVY_SHARE * edge < heaviest < square) and self.n <= _MOST_ROWS_TO_FLIP
 
-    def flipped(self, axes: Axes, axis: int, rng: np.random.Generator) -> float:
+    def flipped(self, axes: Axes, rng: np.random.Generator) -> float:
         """The same, from flipping the signs of the heaviest features' own cells.
 
         The edge is too high where a few features hold much of the variance, as abundant taxa do:
         it lets their variances fluctuate again, and spreads them over all the samples.
         """
         squares = self.column_squares / self.column_shares
-        cells, light, light_rows = self._heaviest(axes, axis, _HEAVY_FEATURES)
+        cells, light, light_rows = self._heaviest(axes, _HEAVY_FEATURES)
         top = flipped_top(cells / np.sqrt(self.row_shares)[:, None], rng) * self.freedom / self.n
         if not light_rows.any() or not squares[light].any():
             return top
@@ -89,22 +93,33 @@ class Remainder:
         lift = rows[0].max() * (squares - levelled).sum() / self.freedom
         return max(spike, spectrum_edge(rows, self._columns(levelled), TRACY_WIDOM_99) + lift)
 
-    def flipped_spectra(self, axes: Axes, axis: int, rng: np.random.Generator) -> Array:
+    def flipped_spectra(self, axes: Axes, rng: np.random.Generator) -> Array:
         """Every σ² of several tables in which the heaviest features' cells have random signs."""
-        cells, _, light_rows = self._heaviest(axes, axis, _FLIPPED_FEATURES)
-        basis = np.c_[np.ones(self.n), axes.scores[:, :axis]]
-        return flipped_spectra(cells, light_rows, basis / np.linalg.norm(basis, axis=0), rng)
+        cells, _, light_rows = self._heaviest(axes, _FLIPPED_FEATURES)
+        return flipped_spectra(cells, light_rows, self._projector(), rng)
 
-    def _heaviest(self, axes: Axes, axis: int, count: int) -> tuple[Array, Array, Array]:
+    def _projector(self) -> Array:
+        """What centring and the axes taken off have done to the rows."""
+        basis = self.taken / np.linalg.norm(self.taken, axis=0)
+        return np.eye(self.n) - 1 / self.n - basis @ basis.T
+
+    def _heaviest(self, axes: Axes, count: int) -> tuple[Array, Array, Array]:
         """The heaviest features' cells, unshrunk; the other features; their rows' squares."""
         order = np.argsort(-self.column_squares / self.column_shares, kind="stable")
         heavy, light = np.sort(order[:count]), order[count:]
         cells = self.operator.T.take_rows(heavy).T
-        cells = cells - axes.scores[:, :axis] @ axes.vectors[heavy, :axis].T
+        cells = cells - self.taken @ axes.vectors[heavy, : self.taken.shape[1]].T
         light_rows = np.maximum(self.row_squares - np.einsum("ij,ij->i", cells, cells), 0)
         return cells / np.sqrt(self.column_shares[heavy]), light, light_rows
 
     def _rows(self, squares: Array) -> Variances:
+        if self.lost_noise and self.n <= _MOST_ROWS_TO_UNMIX:
+            # Once the differences between a few noisy samples are gone, their mean is left, and
+            # would pass for a group. The rows' whole covariance allows for it.
+            projector = self._projector()
+            covariance = projector * unmixed(squares, projector) @ projector
+            variances = np.maximum(np.linalg.eigvalsh(covariance)[-self.freedom :], 0)
+            return binned(variances / variances.mean())
         variances = squares / self.row_shares
         relative = variances * self.n / (self.counts @ variances)
         return binned(relative, self.counts * self.freedom / self.n)

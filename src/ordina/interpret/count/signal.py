@@ -76,10 +76,11 @@ def _search(rest: Remainder, axes: Axes, seed: int) -> Signal:
             break
         square, noise = axes.squares[axis], rest.edge()
         if square <= margin * noise and rest.could_clear(square / margin, noise):
-            noise = min(noise, rest.flipped(axes, axis, rng))
+            noise = min(noise, rest.flipped(axes, rng))
         thresholds.append(margin * noise)
-        rest.take_off(axes, axis)
-        if square > margin * noise:
+        is_real = square > thresholds[-1]
+        rest.take_off(axes, axis, is_real)
+        if is_real:
             count, margin, behind = axis + 1, _MARGIN, copy(rest)
         elif count and not _has_owner(axes, axis):
             margin = _MARGIN_TO_RESUME
@@ -115,7 +116,7 @@ def _block(
     keep their axes when the cells' signs are flipped, and real ones do not.
     """
     total = rest.column_squares.sum()
-    flipped = rest.flipped_spectra(axes, start, rng)
+    flipped = rest.flipped_spectra(axes, rng)
     flipped *= total / flipped.sum(axis=1, keepdims=True)
     alone, together = upper_limit(flipped), upper_limit(flipped.cumsum(axis=1))
     for end in reversed(ends):

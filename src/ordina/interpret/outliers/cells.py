@@ -62,19 +62,29 @@ def _in_the_tail(fit: Result, cloud: Cloud, called: Array, squares: Array) -> Ar
     basis = np.linalg.qr(np.c_[np.ones(len(rows)), cloud.points[rows, : cloud.n_real]])[0]
     if 2 * basis.shape[1] > len(rows) or len(called) > _FEW_CALLS + _TAIL_SHARE * n:
         return np.zeros(len(called), bool)
-    noise = (cells - basis @ (basis.T @ cells)) ** 2 * len(rows) / (len(rows) - basis.shape[1])
-    variances = noise.mean(axis=0)
-    varies = variances > 1e-12 * variances.max()
-    # Each feature counts by its variance, as it does in a call: rare taxa have no say.
-    kurtoses = ((noise[:, varies] / variances[varies]) ** 2).mean(axis=0)
-    excess = kurtoses @ variances[varies] / (variances.sum() or 1) - 3
-    if excess < max(_LEAST_KURTOSIS, 3 * np.sqrt(24 / noise.size)):
+    cells = (cells - basis @ (basis.T @ cells)) * np.sqrt(len(rows) / (len(rows) - basis.shape[1]))
+    if not (excess := _excess_kurtosis(cells)):
         return np.zeros(len(called), bool)
+    noise = cells**2
     freedom = max(4 + 6 / excess, _HEAVIEST_TAIL)
     reach = stdtrit(freedom, _TAIL_CHANCE / (2 * n * p)) ** 2 * (1 - 2 / freedom)
-    in_reach = squares * (squares < reach * variances)
+    in_reach = squares * (squares < reach * noise.mean(axis=0))
     usual = residual_limit(noise.sum(axis=1), _USUAL_CHANCE)
     return squares.sum(axis=1) - _of_largest(in_reach) < usual
+
+
+def _excess_kurtosis(cells: Array) -> float:
+    """Of centred columns; 0 unless clear. Each counts by its variance, as it does in a call."""
+    if not cells.any():
+        return 0.0
+    cells = cells[:, cells.any(axis=0)] / np.abs(cells).max()
+    variances = np.maximum((cells**2).mean(axis=0), np.finfo(float).tiny)
+    excess = ((cells**4).mean(axis=0) / variances).sum() / variances.sum() - 3
+    products = cells.T @ cells if len(cells) > cells.shape[1] else cells @ cells.T
+    independent_cells = len(cells) * np.trace(products) ** 2 / (products**2).sum()
+    return (
+        float(excess) if excess > max(_LEAST_KURTOSIS, 3 * np.sqrt(24 / independent_cells)) else 0.0
+    )
 
 
 def _of_largest(squares: Array) -> Array:
