@@ -52,7 +52,8 @@ class Term:
                 raise InputError(f"The column {self.name!r} must hold numbers, as in the fit.")
             return (_numbers(column)[:, None] - self.centre) / self.spread
         codes, digests = _digests(column)
-        positions = pd.Index(self.levels).get_indexer(digests)[codes]
+        places = {level: place for place, level in enumerate(self.levels)}
+        positions = np.array([places.get(digest, -1) for digest in digests])[codes]
         if (unseen := positions < 0).any():
             raise InputError(
                 f"The fit has no estimate for {self.name} {listed(column[unseen].unique())} "
@@ -200,7 +201,8 @@ def _design(terms: Sequence[Term], draft: Draft, job: str) -> Array:
 
 
 def _require_complete(column: pd.Series, job: str) -> None:
-    if len(lacking := column.index[column.isna()]):
+    if (is_lacking := pd.isna(column.array)).any():
+        lacking = column.index[is_lacking]
         raise InputError(
             f"{job} needs every sample's {column.name}, and it is missing for "
             f"{counted(len(lacking), 'sample')}: {listed(lacking, 10)}. Fill it in, or leave "
@@ -216,5 +218,5 @@ def _numbers(column: pd.Series) -> Array:
 
 def _digests(column: pd.Series) -> tuple[Array, list[str]]:
     """Each sample's code, and a digest of each distinct label."""
-    codes, labels = pd.factorize(column)
-    return codes, [sha256(as_text(label).encode()).hexdigest()[:16] for label in labels]
+    codes, labels = column.array.factorize()
+    return codes, [sha256(as_text(label).encode()).hexdigest()[:16] for label in labels.tolist()]

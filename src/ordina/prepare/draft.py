@@ -12,7 +12,7 @@ from ordina.linalg.operator import Operator, as_operator
 from ordina.linalg.operator.moments import Moments
 from ordina.linalg.operator.side import Side
 from ordina.linalg.storage import Array, Matrix, Stream
-from ordina.prepare.cells import count_cells
+from ordina.prepare.cells import count_cells, row_totals
 from ordina.prepare.survey import Margin, Survey, survey
 from ordina.table import Table
 from ordina.table.ids import take_ids
@@ -63,6 +63,7 @@ class Draft:
         self._has_missing: bool | None = None
         self._survey: Survey | None = None
         self._margins: dict[int, Margin] = {}
+        self._totals: tuple[Matrix, Array] | None = None
         self._centred: tuple[Operator, Operator, Moments] | None = None
 
     def run(self, step: Step, phrase: str | None = None) -> None:
@@ -104,6 +105,15 @@ class Draft:
             return np.zeros(self.table.shape[side], bool)
         return self.margin(side).missing == length
 
+    def totals(self) -> Array:
+        """Each sample's total, which alone costs far less than a survey."""
+        values = self.table.values
+        if SAMPLES in self._margins or isinstance(values, Stream) or self.has_missing():
+            return self.margin(SAMPLES).total
+        if self._totals is None or self._totals[0] is not values:
+            self._totals = values, row_totals(values)
+        return self._totals[1]
+
     def zeros_by_sample(self) -> Array:
         margin = self.margin(SAMPLES)
         return self.table.shape[1] - margin.nonzero - margin.missing
@@ -128,7 +138,7 @@ class Draft:
 
     def set_values(self, values: Matrix, has_missing: bool | None) -> None:
         """Replace the cells, and whatever the operator did to them."""
-        self.table = replace(self.table, values=values)
+        self.table = self.table.replace(values=values)
         self.operator = as_operator(self.table.values)
         self._has_missing, self._survey, self._margins = has_missing, None, {}
         self._is_raw = False
@@ -144,8 +154,8 @@ class Draft:
             table, self.operator = self.table, self.operator.keep_columns(keep)
             features = take_ids(table.features, keep)
             annotation = keep_rows(table.feature_metadata, keep, features)
-            self.table = replace(
-                table, values=self.operator.values, features=features, feature_metadata=annotation
+            self.table = table.replace(
+                values=self.operator.values, features=features, feature_metadata=annotation
             )
             self._narrow(FEATURES, keep)
 

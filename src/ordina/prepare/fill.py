@@ -17,7 +17,7 @@ from ordina.linalg.storage import (
     to_dense,
 )
 from ordina.linalg.threads import chunks, parallel_map
-from ordina.prepare.cells import TILE_CELLS, rewritten
+from ordina.prepare.cells import TILE_CELLS, fill_where, rewritten
 from ordina.prepare.draft import FEATURES, Draft
 from ordina.prepare.filters import drop_unobserved
 from ordina.prepare.lowrank import LowRankModel, fit_low_rank, rows_to_fit
@@ -60,7 +60,7 @@ def fill_with_means(means: Array) -> FeatureFill:
 
 def fit_fill(draft: Draft, method: str | None, transform: Transform, is_genotype: bool) -> None:
     """Fill the gaps. A method that is named is fitted even if there are none, for new samples."""
-    if not draft.has_missing() and not (method and draft.operator.is_plain):
+    if not (method and draft.operator.is_plain) and not draft.has_missing():
         return
     _make_plain(draft)
     drop_unobserved(draft)
@@ -110,7 +110,7 @@ def _filled_with(block: Block, values: Array) -> Block:
 
 
 def _fill_gaps(cells: Array, values: Array) -> None:
-    np.copyto(cells, values, where=np.isnan(cells))
+    fill_where(cells, np.isnan(cells), values)
 
 
 def _medians(block: Block) -> Array:

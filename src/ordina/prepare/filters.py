@@ -10,7 +10,7 @@ import numpy as np
 
 from ordina.errors import InputError
 from ordina.linalg.storage import Array, map_cells
-from ordina.prepare.cells import count_cells, densified, rewritten
+from ordina.prepare.cells import count_cells, densified, fill_where, rewritten
 from ordina.prepare.draft import FEATURES, SAMPLES, Draft, KeepFeatures
 from ordina.prepare.options import Filter, Quorum
 from ordina.table import Table
@@ -37,7 +37,7 @@ def zeros_as_missing(table: Table) -> Table:
 
 
 def _blank_zeros(cells: Array, _: None) -> None:
-    np.copyto(cells, np.nan, where=cells == 0)
+    fill_where(cells, cells == 0, np.nan)
 
 
 def apply_filters(draft: Draft, filters: Sequence[Filter]) -> None:
@@ -84,9 +84,10 @@ def keep_most_variable(draft: Draft, top: int) -> None:
         return
     sd = draft.centred()[1].sd
     # Equal spreads are common among counts, and rounding must not decide between them.
-    order = np.argsort(-np.round(sd / (sd.max() or 1), 12), kind="stable")
-    keep = np.zeros(n_features, bool)
-    keep[order[:top]] = True
+    spread = np.round(sd / (sd.max() or 1), 12)
+    least = np.partition(spread, -top)[-top]
+    keep = spread > least
+    keep[np.flatnonzero(spread == least)[: top - keep.sum()]] = True
     draft.notes.append(f"Kept the {top:,} most variable of {counted(n_features, 'feature')}.")
     draft.run(KeepFeatures(keep), f"the {counted(top, 'most variable feature')}")
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise, repeat, starmap
+from itertools import pairwise, starmap
 from typing import Any, Protocol
 
 import numpy as np
@@ -43,7 +44,12 @@ class MedianRatio:
 
     def sizes(self, draft: Draft) -> Array:
         positive_totals(draft)
-        medians = _for_each_sample(draft, self._median)
+        used = ~np.isnan(self.log_reference)
+        weights = np.exp(-self.log_reference[used])
+        medians = _for_each_sample(
+            select(draft.table.values, FEATURES, used),
+            lambda columns, values: _log_median(values * weights[columns]),
+        )
         if (lacking := np.isnan(medians)).any():
             raise InputError(
                 f"There is no median ratio for {listed(draft.table.samples[lacking])}: none of "
@@ -51,12 +57,6 @@ class MedianRatio:
                 "normalize by median-total."
             )
         return self.unit * np.exp(medians)
-
-    def _median(self, columns: Array, values: Array) -> float:
-        ratios = np.log(values) - self.log_reference[columns]
-        ratios = np.sort(ratios[~np.isnan(ratios)])
-        middle = (len(ratios) - 1) // 2
-        return (ratios[middle] + ratios[-1 - middle]) / 2 if ratios.size else np.nan
 
 
 @stored("tmm")
@@ -70,7 +70,7 @@ class TrimmedMean:
     def sizes(self, draft: Draft) -> Array:
         totals, theirs = positive_totals(draft), self.reference.sum()
         factors = _for_each_sample(
-            draft,
+            draft.table.values,
             lambda columns, ours: _trimmed_mean(ours, ours.sum(), self.reference[columns], theirs),
         )
         return self.unit * totals * factors
@@ -98,7 +98,7 @@ def geometric_mean(values: Array) -> float:
 
 
 def positive_totals(draft: Draft) -> Array:
-    totals = draft.margin(SAMPLES).total
+    totals = draft.totals()
     if (empty := totals <= 0).any():
         raise InputError(
             f"Cannot divide by the total of {counted(empty.sum(), 'empty sample')}: "
@@ -114,20 +114,33 @@ def log_of_positives(cells: Array, _: None = None) -> None:
     np.log(cells, out=cells)
 
 
-def _for_each_sample(draft: Draft, figure: Callable[[Array, Array], Any]) -> Array:
+def _for_each_sample(block: Any, figure: Callable[[Array, Array], Any]) -> Array:
     """`figure(columns, values)` of each sample's positive cells."""
-    block: Any = draft.table.values
+
+    def of_row(columns: Array, values: Array) -> Any:
+        if not (is_positive := values > 0).all():
+            (kept,) = is_positive.nonzero()
+            columns, values = columns[kept], values[kept]
+        return figure(columns, values.astype(float, copy=False))
 
     def of_tile(span: slice) -> list[Any]:
-        rows: Iterable[tuple[Array, Array]]
         if isinstance(block, np.ndarray):
-            rows = zip(repeat(np.arange(block.shape[1])), np.ascontiguousarray(block[span]))
-        else:
-            spans = starmap(slice, pairwise(block.indptr[span.start : span.stop + 1]))
-            rows = ((block.indices[cells], block.data[cells]) for cells in spans)
-        return [figure(at[row > 0], row[row > 0].astype(float)) for at, row in rows]
+            every = np.arange(block.shape[1])
+            return [of_row(every, row) for row in np.ascontiguousarray(block[span], float)]
+        spans = starmap(slice, pairwise(block.indptr[span.start : span.stop + 1]))
+        return [of_row(block.indices[cells], block.data[cells]) for cells in spans]
 
     return np.concatenate(parallel_map(of_tile, row_tiles(block)))
+
+
+def _log_median(ratios: Array) -> float:
+    """The median of their logs, which takes the logs of only two."""
+    if not ratios.size:
+        return np.nan
+    middle = len(ratios) // 2
+    ratios.partition(middle)
+    below = ratios[middle] if len(ratios) % 2 else ratios[:middle].max()
+    return (math.log(below) + math.log(ratios[middle])) / 2
 
 
 def _log_geometric_means(draft: Draft) -> tuple[Array, bool]:
@@ -141,8 +154,9 @@ def _log_geometric_means(draft: Draft) -> tuple[Array, bool]:
             "No feature is positive in every sample, so the median ratios are over each sample's "
             "positive features, as with DESeq2's poscounts."
         )
-    means = reduce_along(draft.table.values, FEATURES, _log_sums) / observed
-    return np.where(used, means, np.nan), is_shared
+    means = np.full(len(used), np.nan)
+    means[used] = reduce_along(select(draft.table.values, FEATURES, used), FEATURES, _log_sums)
+    return means / observed, is_shared
 
 
 def _log_sums(block: Block) -> Array:
@@ -163,7 +177,7 @@ def _typical_sample(draft: Draft) -> Array:
         quartile = np.interp(0.75 * (n_seen - 1), ranks, np.append(0, np.sort(cells)))
         return quartile / cells.sum(), np.sqrt(cells).sum()
 
-    quartiles, richness = _for_each_sample(draft, figures).T
+    quartiles, richness = _for_each_sample(values, figures).T
     if np.median(quartiles) > 0:
         row = int(np.abs(quartiles - quartiles.mean()).argmin())
     else:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import serial_blas
+from ordina.prepare.cells import fill_where
 from ordina.prepare.lowrank_model import LowRankModel
 from ordina.progress import working
 
@@ -30,6 +31,8 @@ _MOMENTUM = 0.7
 _EXACT = 1e-9
 _LEAST_RIDGE = 1e-10
 _CONSTANT_BELOW = 1e-14
+_WHITENING_RIDGE = 1e-13
+_TINY = 1e-200
 
 
 def rows_to_fit(n: int, p: int) -> Array:
@@ -41,7 +44,7 @@ def fit_low_rank(rows: Array, means: Array, floor: float) -> LowRankModel | None
     """The model of these rows, or None if it predicts held-out cells no better than the means."""
     standard = np.subtract(rows, means, order="C")
     gaps = np.isnan(standard)
-    np.copyto(standard, 0, where=gaps)
+    fill_where(standard, gaps, 0)
     counts = len(rows) - gaps.sum(axis=0)
     spread = np.sqrt(np.einsum("ij,ij->j", standard, standard) / np.maximum(counts - 1, 1))
     varies = spread > _CONSTANT_BELOW * np.abs(means)
@@ -57,12 +60,12 @@ def fit_low_rank(rows: Array, means: Array, floor: float) -> LowRankModel | None
         rank, least_variance = _choose_rank_and_noise(standard, gaps, random)
         if not rank:
             return None
-        fit = _Fit(standard, np.flatnonzero(gaps), random)
+        fit = _Fits(standard[None], np.flatnonzero(gaps), random)
         rounds = min(max(_FIT_WORK // standard.size, 8), 500)
         fit.refine(rank, least_variance, rounds, _FIT_TOLERANCE)
     weights, offsets = np.zeros((len(means), rank)), np.zeros(len(means))
-    weights[varies], offsets[varies] = fit.axes * np.sqrt(fit.signal), fit.mean
-    ridge = max(fit.noise, _LEAST_RIDGE * fit.signal.max())
+    weights[varies], offsets[varies] = fit.axes[0].T * np.sqrt(fit.signal), fit.mean[0, 0]
+    ridge = max(fit.noise.item(), _LEAST_RIDGE * fit.signal.max())
     return LowRankModel(means + spread * offsets, spread, weights, float(ridge), floor)
 
 
@@ -74,35 +77,38 @@ def _moderated(spread: Array, counts: Array) -> Array:
     return np.exp(logs.mean() + (logs - logs.mean()) * real / (real + chance))
 
 
-class _Fit:
-    """Fills `gaps`, the flat positions of the unknown cells of `cells`, in place."""
+class _Fits:
+    """Fills `gaps`, the flat positions of the unknown cells, in place.
+
+    `cells` is a stack of tables, one for each fold, since small ones cost little more together.
+    """
 
     def __init__(self, cells: Array, gaps: Array, random: np.random.Generator) -> None:
         self.cells, self.gaps, self.random = cells, gaps, random
-        self.axes, self.mean = np.empty((cells.shape[1], 0)), np.zeros(cells.shape[1])
-        self.signal, self.noise = np.empty(0), 0.0
+        n_tables, _, p = cells.shape
+        self.axes, self.mean = np.empty((n_tables, 0, p)), np.zeros((n_tables, 1, p))
+        self.signal, self.noise = np.empty((n_tables, 0)), np.zeros((n_tables, 1))
         """The two parts of each axis's squared singular value."""
-        self.variance = 0.0
+        self.variance = np.zeros((n_tables, 1))
         """Of the noise in one cell."""
 
     def freedom(self, rank: int) -> int:
-        """The known cells, less the numbers that a model of this rank takes."""
-        n, p = self.cells.shape
-        return n * p - len(self.gaps) - p - rank * (n - 1 + p - rank)
+        """A table's known cells, less the numbers that a model of this rank takes."""
+        n_tables, n, p = self.cells.shape
+        return n * p - len(self.gaps) // n_tables - p - rank * (n - 1 + p - rank)
 
     def refine(self, rank: int, least_variance: float, rounds: int, tolerance: float) -> None:
         """Go on until a round moves the fills by less than `tolerance` of the noise."""
-        more = self.random.standard_normal((len(self.axes), rank - self.axes.shape[1]))
-        self.axes = np.hstack([self.axes, more])
+        n_tables, known, p = self.axes.shape
+        more = self.random.standard_normal((n_tables, rank - known, p)) / np.sqrt(p)
+        self.axes = np.concatenate([self.axes, more - more @ self.axes.mT @ self.axes], axis=1)
         flat, fitted = self.cells.reshape(-1), np.empty_like(self.cells)
         fills = flat[self.gaps]
         for done in range(rounds):
-            before, fills = (
-                fills,
-                np.matmul(*self._factors(least_variance), out=fitted).take(self.gaps),
-            )
+            before = fills
+            fills = np.matmul(*self._factors(least_variance), out=fitted).take(self.gaps)
             moved = fills - before
-            settled = len(moved) * (tolerance**2 * self.variance + _EXACT**2)
+            settled = len(moved) * (tolerance**2 * self.variance.mean() + _EXACT**2)
             if done == rounds - 1 or (done > 1 and moved @ moved <= settled):
                 break
             # Nesterov's momentum: with many gaps, plain rounds creep.
@@ -110,22 +116,39 @@ class _Fit:
         flat[self.gaps] = fills
 
     def _factors(self, least_variance: float) -> tuple[Array, Array]:
-        """Improve the axes by one step, and return two matrices whose product is the fit."""
-        cells, (n, p) = self.cells, self.cells.shape
-        ones = np.ones(n)
-        self.mean = ones @ cells / n
-        scores = np.linalg.qr(cells @ self.axes - self.mean @ self.axes)[0]
-        back = scores.T @ cells - np.outer(ones @ scores, self.mean)
-        squares, rotation = np.linalg.eigh(back @ back.T)
-        values = np.sqrt(np.maximum(squares, _LEAST_RIDGE * squares[-1] + np.finfo(float).tiny))
-        self.axes = back.T @ (rotation / values)
+        """Improve the axes by one step, and return two stacks whose product is the fit."""
+        cells, (n_tables, n, p), rank = self.cells, self.cells.shape, self.axes.shape[1]
+        # The scores, and a row of ones that makes the means part of each product.
+        left = np.ones((n_tables, rank + 1, n))
+        scores = np.matmul(self.axes, cells.mT, out=left[:, :rank])
+        scores -= scores.mean(axis=2, keepdims=True)
+        right = left @ cells
+        self.mean = right[:, rank:] / n
 
-        rest = np.vdot(cells, cells) - n * (self.mean @ self.mean) - squares.sum()
-        self.variance = max(rest / max(self.freedom(len(values)), 1), least_variance)
+        whiten = _whitening(scores)
+        squares, rotation = np.linalg.eigh(
+            whiten @ (right[:, :rank] @ right[:, :rank].mT) @ whiten.mT
+        )
+        values = np.sqrt(np.maximum(squares, _LEAST_RIDGE * squares[:, -1:] + _TINY))
+        turn = rotation.mT @ whiten
+        self.axes = turn / values[..., None] @ right[:, :rank]
+
+        flat = cells.reshape(n_tables, 1, -1)
+        total = (flat @ flat.mT - n * (self.mean @ self.mean.mT))[:, 0]
+        rest = total - squares.sum(axis=1, keepdims=True)
+        self.variance = np.maximum(rest / max(self.freedom(rank), 1), least_variance)
         self.noise = self.variance * (n + p) * (1 - len(self.gaps) / cells.size)
         self.signal = np.maximum(squares - self.noise, 0)
-        shrunk = scores @ (rotation * (self.signal / values))
-        return np.column_stack([shrunk, ones]), np.vstack([self.axes.T, self.mean])
+        shrink = turn.mT * (self.signal / values)[:, None]
+        right[:, :rank], right[:, rank:] = shrink @ self.axes, self.mean
+        return left.mT, right
+
+
+def _whitening(scores: Array) -> Array:
+    """What makes the rows orthonormal. They are nearly orthogonal, so no slow QR is needed."""
+    gram = scores @ scores.mT
+    ridge = _WHITENING_RIDGE * gram.max() + _TINY
+    return np.linalg.inv(np.linalg.cholesky(gram + ridge * np.eye(gram.shape[1])))
 
 
 def _choose_rank_and_noise(
@@ -141,23 +164,23 @@ def _choose_rank_and_noise(
     cells, gaps = cells[part], gaps[part]
     known = random.permutation(np.flatnonzero(~gaps))
     n_folds = min(-(-_HELD_OUT_CELLS * _FOLDS // max(len(known), 1)), _FOLDS)
-    folds = [known[fold::_FOLDS] for fold in range(n_folds)]
-    truth = cells.take(np.concatenate(folds))
+    held_out = np.concatenate([fold * cells.size + known[fold::_FOLDS] for fold in range(n_folds)])
+    truth = cells.take(held_out % cells.size)
 
-    def errors(fits: list[_Fit]) -> Array:
-        fills = [fit.cells.take(fold) for fit, fold in zip(fits, folds, strict=True)]
-        return (np.concatenate(fills) - truth) ** 2
+    def errors(fits: _Fits) -> Array:
+        return (fits.cells.take(held_out) - truth) ** 2
 
-    def improves(fits: list[_Fit], rank: int, least_variance: float) -> bool:
-        for fit in fits:
-            fit.refine(rank, least_variance, _SEARCH_ROUNDS, _SEARCH_TOLERANCE)
+    def improves(fits: _Fits, rank: int, least_variance: float) -> bool:
+        fits.refine(rank, least_variance, _SEARCH_ROUNDS, _SEARCH_TOLERANCE)
         return errors(fits).sum() < _WORTHWHILE * least.sum() - _EXACT * of_means.sum()
 
-    fits = best = [_without(cells, gaps, fold, random) for fold in folds]
+    unknown = np.repeat(gaps[None], n_folds, axis=0)
+    unknown.put(held_out, True)
+    fits = best = _starting_from_means(cells, unknown, random)
     of_means = least = errors(fits)
     rank = since = 0
     for tried in _RANKS:
-        if since == _PATIENCE or tried >= min(n - 1, p) or fits[0].freedom(tried) < 1:
+        if since == _PATIENCE or tried >= min(n - 1, p) or fits.freedom(tried) < 1:
             break
         since += 1
         if improves(fits, tried, 0.0):
@@ -165,20 +188,19 @@ def _choose_rank_and_noise(
 
     # Many axes can fit the known cells so well that too little noise is seen.
     least_variance = 0.0
-    while rank and improves(best, rank, more := 3 * max(fit.variance for fit in best)):
+    while rank and improves(best, rank, more := 3 * float(best.variance.max())):
         least_variance, least = more, errors(best)
     gain = of_means - least
     is_clear = rank and gain.sum() > 2 * gain.std() * np.sqrt(len(gain))
     return rank if is_clear else 0, least_variance
 
 
-def _without(cells: Array, gaps: Array, fold: Array, random: np.random.Generator) -> _Fit:
-    """A fit that does not know the cells of `fold`, with means in their place."""
-    unknown = gaps.copy()
-    unknown.flat[fold] = True
-    means = np.where(unknown, 0, cells).sum(axis=0) / np.maximum((~unknown).sum(axis=0), 1)
+def _starting_from_means(cells: Array, unknown: Array, random: np.random.Generator) -> _Fits:
+    """A fit for each mask in `unknown`, with means in place of those cells."""
+    counts = np.maximum((~unknown).sum(axis=1, keepdims=True), 1)
+    means = np.where(unknown, 0, cells).sum(axis=1, keepdims=True) / counts
     start = np.ascontiguousarray(np.where(unknown, means, cells))
-    return _Fit(start, np.flatnonzero(unknown), random)
+    return _Fits(start, np.flatnonzero(unknown), random)
 
 
 def _some(length: int, most: int, random: np.random.Generator) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ordina.linalg.storage import Array
 from ordina.prepare.cells import smallest_positive
-from ordina.prepare.draft import SAMPLES, Draft
+from ordina.prepare.draft import Draft
 
 LARGEST_FIRST_COUNT = 10
 """Where the smallest positive value is above this, 0 means undetected."""
@@ -16,9 +16,9 @@ def clr_pseudocount(draft: Draft, factors: Array | float = 1.0) -> tuple[float, 
     It is 1 for counts. That would swamp proportions, which get half their smallest value, or
     nothing if they have no zero. `factors` are what the samples are about to be multiplied by.
     """
-    totals = draft.margin(SAMPLES).total * factors
+    largest = (draft.totals() * factors).max()
     # Percentages fall short of 100 once a filter has been at them.
-    are_proportions = 0 < totals.max() <= (1.01 if draft.is_whole else 100.5)
+    are_proportions = 0 < largest <= 1.01 or (0 < largest <= 100.5 and not draft.is_whole)
     if not are_proportions:
         return 1.0, ["Added a pseudocount of 1 to every value before the log ratios."]
     if not draft.zeros_by_sample().any():

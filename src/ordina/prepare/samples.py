@@ -124,7 +124,8 @@ def _compared(column: pd.Series, relation: str, value: str) -> Array:
 
 
 def _equal(column: pd.Series, text: str) -> Array:
-    levels = pd.Index(column.dropna().unique().tolist())
+    codes, distinct = column.array.factorize()
+    levels = pd.Index(distinct.tolist())
     wanted: list[Any] = []
     for value in _split_unless_known(text, text_ids(levels)):
         if column_type(column) in ("number", "date"):
@@ -139,7 +140,7 @@ def _equal(column: pd.Series, text: str) -> Array:
                 f"{listed([as_text(level) for level in levels], 12) or 'no values'}."
             )
         wanted.extend(found)
-    return column.isin(wanted).to_numpy()
+    return np.array([*(level in wanted for level in levels), False])[codes]
 
 
 def _typed(column: pd.Series, value: str) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ordina.linalg.storage import Array, Block, Stream
 from ordina.linalg.threads import chunks, parallel_map, serial_blas, shares
-from ordina.prepare.cells import TILE_CELLS, is_by_column
+from ordina.prepare.cells import TILE_CELLS, is_by_column, sums_between
 from ordina.table import Table
 
 # A file does not change under its table as an array may, and it is slow to read.
@@ -98,7 +98,7 @@ def _of_block(block: Block) -> Survey:
         with np.errstate(invalid="ignore", over="ignore"):
             return _stacked(look(block, rows) for rows in chunks(share, length))
 
-    return _stacked(parallel_map(of_share, shares(n, 2 * length)))
+    return _stacked(parallel_map(of_share, shares(n, length)))
 
 
 def _of_dense(block: Block, rows: slice) -> Survey:
@@ -121,11 +121,10 @@ def _of_sparse(block: Block, rows: slice) -> Survey:
     columns = block.indices[ends[0] : ends[-1]].astype(np.intp)
     lengths, p = np.diff(ends), block.shape[1]
     by_row, by_column = np.zeros((3, len(lengths))), np.zeros((3, p))
-    starts = (ends[:-1] - ends[0])[lengths > 0]
 
     def gather(figure: int, layer: Array) -> None:
         terms = layer.astype(np.float64, copy=False)
-        by_row[figure, lengths > 0] = np.add.reduceat(terms, starts)
+        by_row[figure] = sums_between(terms, ends)
         by_column[figure] = np.bincount(columns, terms, p)
 
     gather(0, cells)
@@ -142,9 +141,7 @@ def _observed(cells: Array) -> tuple[Array, Array | None]:
     """The cells with zero for NaN, and where the NaN were, if there were any."""
     if cells.dtype.kind != "f" or not (missing := np.isnan(cells)).any():
         return cells, None
-    observed = cells.copy()
-    np.copyto(observed, 0, where=missing)
-    return observed, missing
+    return np.where(missing, 0, cells), missing
 
 
 def _extent(cells: Array) -> tuple[float, float, bool]:

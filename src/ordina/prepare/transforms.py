@@ -9,7 +9,7 @@ import numpy as np
 
 from ordina.errors import InputError
 from ordina.linalg.storage import Array, ByRow, map_cells
-from ordina.prepare.cells import densified, rewritten
+from ordina.prepare.cells import densified, fill_where, rewritten
 from ordina.prepare.draft import SAMPLES, Draft
 from ordina.prepare.libraries import (
     Libraries,
@@ -77,9 +77,9 @@ class Transform:
 
         # Logs are taken of 1 + x / pseudocount, which keeps zeros. The operator does the rest.
         if self.name == "clr":
-            margin = draft.margin(SAMPLES)
-            observed = np.maximum(draft.table.shape[1] - margin.missing, 1)
-            draft.operator = draft.operator.minus(rows=margin.total / observed)
+            missing = draft.margin(SAMPLES).missing if has_missing else 0
+            observed = np.maximum(draft.table.shape[1] - missing, 1)
+            draft.operator = draft.operator.minus(rows=draft.totals() / observed)
         elif self.name == "log2" and self.pseudocount not in (0, 1):
             offset = np.full(draft.table.shape[1], -math.log2(self.pseudocount))
             draft.operator = draft.operator.minus(columns=offset)
@@ -107,7 +107,7 @@ class Transform:
 
     def _take_logs(self, cells: Array) -> None:
         if not self.pseudocount:
-            np.copyto(cells, np.nan, where=cells == 0)
+            fill_where(cells, cells == 0, np.nan)
             np.log(cells, out=cells)
         elif self.pseudocount == 1:
             _log_of_one_plus(cells)

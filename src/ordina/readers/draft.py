@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ordina.errors import InputError
-from ordina.linalg.storage import Array, select, transposed
+from ordina.linalg.storage import Array, select
 from ordina.table.ids import index_of
+from ordina.table.table import swapped_sides
 from ordina.text import listed
 
 
@@ -58,14 +59,7 @@ class Draft:
     """Whether `layer` chose among several quantities of an ordinary table."""
 
     def transposed(self) -> Draft:
-        return replace(
-            self,
-            values=transposed(self.values),
-            samples=self.features,
-            features=self.samples,
-            metadata=self.feature_metadata,
-            feature_metadata=self.metadata,
-        )
+        return replace(self, **swapped_sides(self))
 
     def keep_features(self, keep: Array, *notes: str) -> Draft:
         annotation = self.feature_metadata

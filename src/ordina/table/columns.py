@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 from unicodedata import normalize
 
@@ -12,7 +12,13 @@ import pandas as pd
 from ordina.errors import InputError, require_choice
 from ordina.table.dates import parse_dates
 from ordina.table.ids import as_text, index_of, make_distinct, text_ids
-from ordina.table.numbers import MISSING_MARKS, MISSING_NUMBER_MARKS, POINT, choose_notation
+from ordina.table.numbers import (
+    MISSING_MARKS,
+    MISSING_NUMBER_MARKS,
+    POINT,
+    any_padded,
+    choose_notation,
+)
 from ordina.text import listed, shortened
 
 TYPES = ("category", "number", "date", "id")
@@ -22,7 +28,6 @@ DECLARED = "ordina_types"
 _SYNONYMS = {"categorical": "category", "numeric": "number", "id-like": "id"}
 _NO_NUMBER = MISSING_NUMBER_MARKS | {"unknown", "unspecified", "nd", "-", "--", "?", "#div/0!"}
 _NO_NUMBER_PHRASE = re.compile(r"(missing: ?)?not[ _](applicable|available|collected|provided)")
-_PADDED = re.compile(r"\n0\d+\n")
 _GENOTYPE = re.compile(r"(?:(\w)\1)+")
 _CODE_NAME = re.compile(
     r"(^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"
@@ -68,7 +73,7 @@ def type_columns(
             f"It has {listed(names, 20)}."
         )
     declared, columns = sheet.attrs.get(DECLARED, {}), []
-    for name, cells in zip(names, _arrays(sheet), strict=True):
+    for name, cells in zip(names, arrays_of(sheet), strict=True):
         # A dtype that the user has since given a column overrules what was declared.
         kind = declared.get(name) if column_type(cells) in ("id", declared.get(name)) else None
         columns.append(_Column(name, cells, types.get(name, kind)))
@@ -87,7 +92,7 @@ def type_columns(
     return typed, (*notes, *(note for column in columns for note in column.notes))
 
 
-def _arrays(sheet: pd.DataFrame) -> list[Any]:
+def arrays_of(sheet: pd.DataFrame) -> list[Any]:
     """Each column's cells. A file's sheet is all text, and needs no Series made of each."""
     if all(dtype == np.dtype(object) for dtype in sheet.dtypes):
         return list(sheet.to_numpy().T)
@@ -190,7 +195,7 @@ class _Column:
                 f"The metadata column {self.name} holds {listed(strays)} among numbers, so it is "
                 "taken as text."
             )
-        if strays or (self.kind is None and _any_padded(words)):
+        if strays or (self.kind is None and any_padded(words)):
             return None
         if notation is POINT and "," in "".join(words):
             grouped = next(word for word in words if "," in word)
@@ -216,7 +221,11 @@ class _Column:
 
 def drop_unused_levels(column: pd.Categorical) -> pd.Categorical:
     is_used = np.bincount(column.codes.astype(int) + 1, minlength=len(column.categories) + 1)[1:]
-    return column if is_used.all() else column.remove_unused_categories()
+    if is_used.all():
+        return column
+    codes = np.append(np.cumsum(is_used > 0) - 1, -1).astype(column.codes.dtype)[column.codes]
+    dtype = pd.CategoricalDtype(column.categories[is_used > 0], column.ordered)
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def _plain_spelling(level: str) -> str:
@@ -237,16 +246,12 @@ def _is_no_number(text: str) -> bool:
     return lower in _NO_NUMBER or ("not" in lower and bool(_NO_NUMBER_PHRASE.fullmatch(lower)))
 
 
-def _any_padded(texts: Iterable[str]) -> bool:
-    return bool(_PADDED.search("\n".join(["", *texts, ""])))
-
-
 def _all_whole(numbers: np.ndarray) -> bool:
     return bool(np.all((numbers == np.round(numbers)) | np.isnan(numbers)))
 
 
 def _is_id_like(levels: set[str], n_values: int) -> bool:
-    if len(levels) <= 20 and _any_padded(levels):
+    if len(levels) <= 20 and any_padded(levels):
         return False
     return len(levels) == n_values > 2 or len(levels) > max(50, 0.9 * n_values)
 

@@ -1,5 +1,7 @@
 """Making a Table of whatever a method is handed."""
 
+from collections import Counter
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 from ordina.errors import InputError
 from ordina.table.distances import Distances
 from ordina.table.ids import as_ids
-from ordina.table.numbers import is_annotation, is_measurement, parse_cells, stray_word
+from ordina.table.numbers import any_padded, is_annotation, is_measurement, parse_cells, stray_word
 from ordina.table.table import Table
 from ordina.text import counted, listed
 
@@ -32,33 +34,30 @@ def as_table(data: Any) -> Table:
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:
-    dtypes = set(frame.dtypes)
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
-        return Table(frame)
-    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
+    dtypes = frame.dtypes.tolist()
+    kinds = {dtype for dtype, _ in groupby(dtypes)}  # long runs of one dtype are usual
+    if all(map(_is_plain_number, kinds)):
+        return Table(frame.to_numpy(), frame.index, frame.columns)
+    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in kinds):
         return Table(frame.sparse.to_coo(), frame.index, frame.columns)
 
-    values = np.empty(frame.shape, order="F")
-    is_number = np.ones(frame.shape[1], dtype=bool)
-    for position, (name, column) in enumerate(frame.items()):
-        if column.dtype.kind in "biuf":
-            values[:, position] = column.to_numpy(float, na_value=np.nan)
-        elif column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
-            is_number[position] = False
-        else:
-            values[:, position], is_word = parse_cells(column)
-            n_words, n_numbers = int(is_word.sum()), int(np.isfinite(values[:, position]).sum())
-            n_text = n_words - sum(map(is_measurement, column[is_word]))
-            is_code = column.astype(str).str.fullmatch(r"0\d+").any()
-            is_number[position] = not (is_code or is_annotation(n_text, n_numbers))
-            if n_words and is_number[position]:
-                row = is_word.argmax()
-                raise stray_word(column.iloc[row], frame.index[row], name, n_words - 1)
+    is_plain = np.concatenate(
+        [[_is_plain_number(dtype)] * len(list(run)) for dtype, run in groupby(dtypes)]
+    )
+    others = {int(at): _numbers_in(frame.iloc[:, at]) for at in np.flatnonzero(~is_plain)}
+    parsed = {at: numbers for at, numbers in others.items() if numbers is not None}
+    is_number = is_plain.copy()
+    is_number[list(parsed)] = True
+    values = _columns(frame, is_plain).to_numpy()
+    if parsed:
+        plain, values = values, np.empty((len(frame), is_number.sum()), order="F")
+        values[:, is_plain[is_number]] = plain
+        values.T[~is_plain[is_number]] = list(parsed.values())
     if is_number.all():
         return Table(values, frame.index, frame.columns)
     if not is_number.any():
         raise InputError(f"The table has no column of numbers, only {listed(frame.columns)}.")
-    text, samples, notes = frame.loc[:, ~is_number], frame.index, []
+    text, samples, notes = _columns(frame, ~is_number), frame.index, []
     if (ids_at := _id_position(text)) is not None:
         samples = pd.Index(text.iloc[:, ids_at])
         text = text.iloc[:, np.arange(text.shape[1]) != ids_at]
@@ -67,7 +66,36 @@ def _from_frame(frame: pd.DataFrame) -> Table:
     if text.shape[1]:
         number, sheet = counted(text.shape[1], "text column"), text.set_axis(samples)
         notes.append(f"Set aside {number} as metadata: {listed(text.columns)}.")
-    return Table(values[:, is_number], samples, frame.columns[is_number], sheet, None, tuple(notes))
+    return Table(values, samples, frame.columns[is_number], sheet, None, tuple(notes))
+
+
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
+def _columns(frame: pd.DataFrame, keep: np.ndarray) -> pd.DataFrame:
+    """Some columns. Those that stand side by side are not copied."""
+    (positions,) = keep.nonzero()
+    is_run = len(positions) and positions[-1] - positions[0] < len(positions)
+    return frame.iloc[:, slice(positions[0], positions[-1] + 1) if is_run else positions]
+
+
+def _numbers_in(column: pd.Series) -> np.ndarray | None:
+    """The column as numbers, or None if it is annotation. A stray word among numbers is refused."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(float, na_value=np.nan)
+    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    cells = column.to_numpy(object)
+    numbers, is_word = parse_cells(cells)
+    words = Counter(cells[is_word].tolist())
+    n_text = sum(count for word, count in words.items() if not is_measurement(word))
+    if is_annotation(n_text, np.isfinite(numbers).sum()) or any_padded(map(str, cells)):
+        return None
+    if words:
+        row = is_word.argmax()
+        raise stray_word(cells[row], column.index[row], column.name, words.total() - 1)
+    return numbers
 
 
 def _id_position(text: pd.DataFrame) -> int | None:

@@ -18,7 +18,7 @@ _FILE_ENDING = re.compile(r"([._](sorted|counts?|bam|sam|cel|fastq|fq|raw|txt|ts
 def as_ids(labels: Any, length: int, noun: str) -> pd.Index:
     """Labels as an index of text. Whole numbers stay so, and no labels at all give positions."""
     if labels is None:
-        return pd.RangeIndex(length)
+        return pd.RangeIndex.from_range(range(length))
     if isinstance(labels, str) or not isinstance(labels, Iterable):
         raise InputError(f"The {noun} ids must be a list with one for each {noun}, not {labels!r}.")
     ids = labels if isinstance(labels, pd.Index) else pd.Index(labels)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ordina.errors import InputError
-from ordina.table.columns import column_type, drop_unused_levels, is_typed, type_columns
+from ordina.table.columns import arrays_of, column_type, drop_unused_levels, is_typed, type_columns
 from ordina.table.ids import near_matches, require_distinct, text_ids
 from ordina.text import counted, listed
 
@@ -49,12 +49,15 @@ def keep_rows(sheet: pd.DataFrame | None, keep: Any, ids: pd.Index) -> pd.DataFr
     """Some rows of a joined sheet, without the levels that only the others had."""
     if sheet is None:
         return None
-    kept = sheet.iloc[keep].copy(deep=False)
-    kept.index = ids
-    for position, dtype in enumerate(kept.dtypes):
-        if isinstance(dtype, pd.CategoricalDtype):
-            kept.isetitem(position, drop_unused_levels(kept.iloc[:, position].array))
+    kept = pd.DataFrame(
+        dict(enumerate(_kept(cells, keep) for cells in arrays_of(sheet))), ids, copy=False
+    )
+    kept.columns, kept.attrs = sheet.columns, sheet.attrs
     return kept
+
+
+def _kept(cells: Any, keep: Any) -> Any:
+    return drop_unused_levels(cells[keep]) if isinstance(cells, pd.Categorical) else cells[keep]
 
 
 def keyed_by(sheet: pd.DataFrame, ids: pd.Index) -> tuple[pd.DataFrame, int]:

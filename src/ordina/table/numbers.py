@@ -1,7 +1,7 @@
 """Telling numbers from text, for columns that were not plain numbers at first sight."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from string import ascii_letters
@@ -24,6 +24,7 @@ _PLAIN = re.compile(
     r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII
 )
 _OF_PLAIN_NUMBERS = re.compile(r"[-+.0-9eE]*")
+_PADDED = re.compile(r"\n0\d+\n")
 _TWO_POINTS = re.compile(r"\.\d{3}\.")
 _NO_START = frozenset(ascii_letters) - set("iI")
 _MEASUREMENT = re.compile(
@@ -86,6 +87,11 @@ def stray_word(word: object, row: Any, column: Any, others: int = 0) -> InputErr
         f"Row {shortened(row)!r}, column {shortened(column)!r} holds {shortened(word)!r} where a "
         f"number should be.{more} Correct it, or leave the cell empty if the value is missing."
     )
+
+
+def any_padded(texts: Iterable[str]) -> bool:
+    """Whether any text is a code such as 007, which is no number."""
+    return bool(_PADDED.search("\n".join(["", *texts, ""])))
 
 
 def is_measurement(word: object) -> bool:

@@ -19,16 +19,8 @@ from ordina.text import counted, listed
 _RANKS = ("species", "genus", "family", "order", "class", "phylum", "kingdom", "domain")
 _NAME_COLUMNS = (
     *("genesymbol", "genesymbols", "symbol", "hgncsymbol", "genename", "genenames", "featurename"),
-    *(
-        "externalgenename",
-        "gene",
-        "taxonomy",
-        "taxon",
-        "consensuslineage",
-        "lineage",
-        "label",
-        "name",
-    ),
+    *("externalgenename", "gene", "taxonomy", "taxon", "consensuslineage", "lineage", "label"),
+    "name",
 )
 _UNNAMED = re.compile(r"|na|nan|-+|unassigned|unknown|(unclassified|uncultured|unidentified).*")
 
@@ -105,24 +97,23 @@ class Table:
         samples = take_ids(self.samples, keep)
         metadata = keep_rows(self.metadata, keep, samples)
         values = select(self.values, 0, keep)
-        return replace(self, values=values, samples=samples, metadata=metadata)
+        return self.replace(values=values, samples=samples, metadata=metadata)
 
     def keep_features(self, keep: Array) -> Table:
         keep = np.asarray(keep)
         features = take_ids(self.features, keep)
         annotation = keep_rows(self.feature_metadata, keep, features)
         values = select(self.values, 1, keep)
-        return replace(self, values=values, features=features, feature_metadata=annotation)
+        return self.replace(values=values, features=features, feature_metadata=annotation)
 
     def transpose(self) -> Table:
-        return replace(
-            self,
-            values=transposed(self.values),
-            samples=self.features,
-            features=self.samples,
-            metadata=self.feature_metadata,
-            feature_metadata=self.metadata,
-        )
+        return replace(self, **swapped_sides(self))
+
+    def replace(self, **changes: Any) -> Table:
+        """A copy with some fields changed, and nothing checked again."""
+        changed = object.__new__(Table)
+        vars(changed).update(vars(self), origin={}, **changes)
+        return changed
 
     def count_missing(self) -> int:
         """Read every cell: count the missing ones, and refuse infinite ones by name."""
@@ -141,6 +132,17 @@ class Table:
         if self.metadata is not None:
             lines.append(f"  metadata: {listed(self.metadata.columns, 10)}")
         return "\n".join([*lines, *(f"  note: {note}" for note in self.notes)])
+
+
+def swapped_sides(table: Any) -> dict[str, Any]:
+    """The fields that change when a table, or a reader's draft of one, is transposed."""
+    return {
+        "values": transposed(table.values),
+        "samples": table.features,
+        "features": table.samples,
+        "metadata": table.feature_metadata,
+        "feature_metadata": table.metadata,
+    }
 
 
 def annotate(features: pd.Index, sheet: pd.DataFrame) -> pd.DataFrame:
