@@ -5,8 +5,9 @@ import pytest
 from scipy.sparse import csr_array, random_array
 
 from ordina.linalg import planner, solve
+from ordina.linalg.costs import Layout
 from ordina.linalg.operator import as_operator
-from ordina.linalg.planner import Layout, Plan, plan
+from ordina.linalg.planner import Plan, plan
 from ordina.linalg.solve import axis_signs, svd, top_eigenpairs
 from support import as_stream, assert_close, with_spectrum
 
@@ -106,6 +107,22 @@ def test_tol_tightens_the_residual():
 def test_ties_are_reported_even_across_the_cut():
     x = with_spectrum(N, P, np.r_[5, 4, 4, 3, 2, 2, np.linspace(1, 0.5, 99)])
     assert centred_svd(x, 5).tied == ((1, 2), (4, 5))
+
+
+@pytest.mark.parametrize("width", [2, 4, 8, 16])
+@pytest.mark.parametrize("route", ["lanczos", "mixed cross-product"])
+def test_every_copy_is_found_whatever_the_block_width(monkeypatch, route, width):
+    monkeypatch.setattr(solve, "plan", lambda *_: ROUTES[route])
+    monkeypatch.setattr(Layout, "best_width", lambda *_: width)
+    random = np.random.default_rng(width)
+    for seed in range(8):
+        before, copies = random.integers(0, 3), random.integers(2, 7)
+        k = int(before + random.integers(1, copies + 3))
+        rest = random.uniform(0.5, 0.95) * np.linspace(1, 0.2, 200) ** random.integers(1, 9)
+        x = with_spectrum(330, 260, np.r_[[9, 4][:before], np.ones(copies), rest])
+        found = centred_svd(x, k, seed=seed)
+        assert_promises(found, x, k)
+        assert found.tied == (tuple(range(before, min(before + copies, k + 1))),)
 
 
 def test_fewer_axes_of_the_same_operator_keep_their_ties():

@@ -1,49 +1,13 @@
-"""Picks a route from a matrix's shape and storage and the number of axes, and says why.
-
-Costs are rough nanoseconds on two cores. Only their ratios matter.
-"""
+"""Picks a route from a matrix's shape and storage and the number of axes, and says why."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from ordina.linalg.costs import Layout, eigh_cost
+
 _TINY = 30_000  # multiplications below which the calls cost more than the arithmetic
 _STREAMED_GRAM_SIDE = 8_000
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A matrix to be solved on the side of its columns."""
-
-    length: int
-    size: int
-    stored: int | None = None
-    """The number of stored cells of a sparse matrix."""
-    streamed: bool = False
-
-    @property
-    def cells(self) -> int:
-        return self.length * self.size if self.stored is None else self.stored
-
-    def gram_cost(self, single: bool = False) -> float:
-        """Of forming the cross-product. A sparse one gains nothing in float32."""
-        if self.stored is not None:
-            return self.stored * (8 + 0.2 * self.stored / self.length) + 4 * self.size**2
-        return self.cells * (0.6 + self.size / (160 if single else 80))
-
-    @property
-    def step_cost(self) -> float:
-        """Of one Lanczos step through the matrix in float32."""
-        reading = 6 * self.cells if self.streamed else 0
-        return self.cells * (0.65 if self.stored is None else 0.9) + reading
-
-    def check_cost(self, k: int) -> float:
-        """Of what the float64 check adds to computing the scores."""
-        return self.cells * (0.6 + k / 35)
-
-    def steps_worth_a_gram(self) -> float:
-        """How many Lanczos steps it takes for forming the cross-product to pay."""
-        saving = self.step_cost - 0.35 * self.size**2
-        return self.gram_cost(single=True) / saving if saving > 0 else float("inf")
+_PRECISE = 2.2  # what float64 and a tight tolerance multiply the cost of iterating by
 
 
 @dataclass(frozen=True)
@@ -57,33 +21,40 @@ class Plan:
 
 
 def few_of(size: int, k: int) -> bool:
-    """Whether iterating for k eigenpairs beats computing all of them."""
-    return size > 200 + 8 * k
+    """Whether iterating for k eigenpairs of a matrix in memory beats computing all of them."""
+    return size > 140 + 9 * k
 
 
 def plan(layout: Layout, k: int) -> Plan:
     length, size = layout.length, layout.size
-    result = 8 * k * (length + size)
     if length * size * size <= _TINY and not layout.streamed:
         return Plan("svd", "the table is tiny", 0)
-    if not few_of(size, k):
-        reason = f"{k:,} axes are a large part of a side of {size:,}"
-        return Plan("cross-product", reason, result + 8 * 5 * size**2)
-
-    if layout.streamed:
-        use_gram = size <= _STREAMED_GRAM_SIDE and layout.steps_worth_a_gram() < 200
+    result, basis = 8 * k * (length + size), 8 * size * (3 * k + 400)
+    for_gram = f"the cross-product on a side of {size:,} costs less than iterating on the table"
+    if few_of(size, k):
+        precise = Plan("cross-product", for_gram, result + basis + 8 * 3 * size**2)
     else:
-        use_gram = layout.steps_worth_a_gram() < 7 + k / 5  # the fewest steps that it can take
-    basis = 8 * size * (3 * k + 400)
-    if not use_gram:
-        copy = 0 if layout.streamed else 4 * layout.cells
-        reason = f"{k:,} of {size:,} axes take fewer operations by iterating"
-        return Plan("lanczos", reason, 2 * result + basis + copy)
-    reason = f"the cross-product on a side of {size:,} costs less than iterating on the table"
-    single = layout.gram_cost(single=True) + layout.check_cost(k) < layout.gram_cost()
-    if single:
-        return Plan("lanczos", reason, 2 * result + basis + 4 * 3 * size**2, gram_first=True)
-    return Plan("cross-product", reason, result + basis + 8 * 3 * size**2)
+        reason = f"{k:,} axes are a large part of a side of {size:,}"
+        precise = Plan("cross-product", reason, result + 8 * 5 * size**2)
+    if size <= 200 + 4 * k:
+        return precise
+
+    mixed = Plan("lanczos", for_gram, 2 * result + basis + 4 * 3 * size**2, gram_first=True)
+    reason = f"{k:,} of {size:,} axes take fewer operations by iterating"
+    direct = Plan("lanczos", reason, 2 * result + basis + 4 * layout.cells * (not layout.streamed))
+    on_gram, check = layout.of_gram.lanczos_cost(k), layout.check_cost(k)
+    solving = _PRECISE * on_gram if few_of(size, k) else eigh_cost(size)
+    costs = {
+        precise: layout.gram_cost() + solving,
+        mixed: layout.gram_cost(single=True) + on_gram + check,
+        direct: layout.copy_cost() + layout.lanczos_cost(k) + check,
+    }
+    if layout.streamed:
+        # A slow disk can make a pass cost far more than is reckoned here, so take few of them.
+        if size > _STREAMED_GRAM_SIDE or layout.steps_worth_a_gram() >= 200:
+            return direct
+        del costs[direct]
+    return min(costs, key=costs.__getitem__)
 
 
 def gram_comes_with_moments(layout: Layout, k: int | None) -> bool:

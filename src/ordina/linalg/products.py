@@ -9,20 +9,29 @@ from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, even_chunks, parallel_map, shares
 
 TILE = 640
+_ONE_BY_ONE = 3
 _WORTH_A_THREAD = 4_000_000  # multiplications
+
+
+def block_times(block: Array, vectors: Array, out: Array | None = None) -> Array:
+    """`block @ vectors` on this thread. BLAS repacks the block unless it gets a single vector."""
+    if vectors.shape[1] > _ONE_BY_ONE:
+        return np.matmul(block, vectors, out=out)
+    product = np.matmul(block, np.ascontiguousarray(vectors.T)[:, :, None])[:, :, 0].T
+    return product if out is None else np.positive(product, out=out)
 
 
 def multiply(left: Array, right: Array) -> Array:
     """`left @ right`, cut along the rows of `left` or, where that is longer, the inner side."""
     (n, inner), width = left.shape, right.shape[1]
-    least = _WORTH_A_THREAD // max(min(n, inner) * max(width, 8), 1)
-    spans = shares(max(n, inner), least)
-    if len(spans) == 1:
-        return left @ right
+    work = n * inner * max(width, 8)
+    if work < 2 * _WORTH_A_THREAD:
+        return block_times(left, right)
+    spans = shares(max(n, inner), _WORTH_A_THREAD * max(n, inner) // work)
     if inner > n:
-        return reduce(np.add, parallel_map(lambda span: left[:, span] @ right[span], spans))
+        return reduce(np.add, parallel_map(lambda s: block_times(left[:, s], right[s]), spans))
     product = np.empty((n, width), np.result_type(left, right))
-    parallel_map(lambda span: np.matmul(left[span], right, out=product[span]), spans)
+    parallel_map(lambda span: block_times(left[span], right, product[span]), spans)
     return product
 
 
@@ -46,8 +55,8 @@ def mirror_upper(gram: Array, scale: Array | None = None) -> Array:
     def fill(span: slice) -> None:
         if scale is not None:
             gram[span, span.start :] *= scale[span, None] * scale[span.start :]
-        corner = np.triu(gram[span, span])
-        gram[span, span] = corner + np.triu(corner, 1).T
+        corner = gram[span, span]
+        np.copyto(corner, corner.T, where=np.tri(len(corner), dtype=bool))
         gram[span.stop :, span] = gram[span, span.stop :].T
 
     if len(gram) > TILE:

@@ -58,12 +58,8 @@ def thread_count() -> int:
     """How many threads to use: as many as BLAS may, so that its usual limits hold for ordina."""
     if getattr(_local, "is_worker", False):
         return 1
-    return _shared.held_threads or _blas_threads()
-
-
-def _blas_threads() -> int:
-    counts = [library.num_threads for library in _blas().lib_controllers]
-    return min(counts, default=os.cpu_count() or 1)
+    counts = (library.num_threads for library in _blas().lib_controllers)
+    return _shared.held_threads or min(counts, default=os.cpu_count() or 1)
 
 
 def threads(limit: int) -> AbstractContextManager[Any]:
@@ -83,11 +79,15 @@ def serial_blas() -> Iterator[None]:
     if not shared.holding.acquire(blocking=False):
         yield
         return
+    before = {library: library.num_threads for library in _blas().lib_controllers}
     try:
-        shared.held_threads = _blas_threads()
-        with _blas().limit(limits=1):
-            yield
+        shared.held_threads = min(before.values(), default=None)
+        for library in before:
+            library.set_num_threads(1)
+        yield
     finally:
+        for library, n_threads in before.items():
+            library.set_num_threads(n_threads)
         shared.held_threads = None
         shared.holding.release()
 

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
+from operator import iadd
 from typing import Any, Self
 
 import numpy as np
 
+from ordina.linalg.costs import COMPILED_CELLS, WIDEST, Layout
 from ordina.linalg.memory import require_memory
 from ordina.linalg.operator.moments import Moments
 from ordina.linalg.operator.side import Side
-from ordina.linalg.planner import Layout, gram_comes_with_moments
-from ordina.linalg.products import TILE, add_upper_products, mirror_upper, stacked_triangle
+from ordina.linalg.planner import gram_comes_with_moments
+from ordina.linalg.products import (
+    TILE,
+    add_upper_products,
+    block_times,
+    mirror_upper,
+    stacked_triangle,
+)
 from ordina.linalg.storage import Array, Matrix, Stream, is_sparse, select, to_dense
 from ordina.linalg.threads import chunks, even_chunks, parallel_map, serial_blas, shares
 
@@ -23,8 +32,8 @@ Blocks = Iterator[tuple[slice, Array]]
 _BLOCK_CELLS = 40_000
 _BROAD_BLOCK_ROWS = 1_536
 _REMEMBERED_SIDE = 1_000
-_THREAD_CELLS = 150_000
-_LARGE_CELLS = 8_000_000
+_THREAD_CELLS = 300_000
+_BLAS_THREADS_FROM = 1_000_000  # multiplications
 _NOT_WORTH_COMPILING = 5e7  # multiplications in a dense cross-product
 
 
@@ -38,7 +47,7 @@ def as_operator(matrix: Matrix) -> Operator:
         from ordina.linalg.operator.sparse import SparseOperator
 
         return SparseOperator(matrix)
-    if isinstance(matrix, np.ndarray) and matrix.size > _LARGE_CELLS:
+    if isinstance(matrix, np.ndarray) and matrix.size > COMPILED_CELLS:
         from ordina.linalg.operator.dense import LargeOperator
 
         return LargeOperator(matrix)
@@ -61,7 +70,7 @@ class Operator:
     def shape(self) -> tuple[int, int]:
         return self.values.shape
 
-    @property
+    @cached_property
     def T(self) -> Self:
         return type(self)(self.values.T, self.columns, self.rows)
 
@@ -169,27 +178,40 @@ class Operator:
     def times(self, vectors: Array) -> Array:
         """A V."""
         if not self.is_upright:
-            return self.T._summed(lambda blocks: sum(b.T @ vectors[span] for span, b in blocks))
+            return self.T._summed(
+                lambda blocks: sum(block_times(b.T, vectors[s]) for s, b in blocks)
+            )
         product = np.empty((self.shape[0], vectors.shape[1]))
-        self._each_share(lambda blocks: [np.matmul(b, vectors, out=product[s]) for s, b in blocks])
+        self._each_share(lambda blocks: [block_times(b, vectors, product[s]) for s, b in blocks])
         return product
 
     def round_trip(self, vectors: Array) -> tuple[Array, Array]:
         """A V and AᵀA V, in one pass."""
         image = np.empty((self.shape[0], vectors.shape[1]))
         back = self._summed(
-            lambda blocks: sum(b.T @ np.matmul(b, vectors, out=image[s]) for s, b in blocks)
+            lambda blocks: sum(
+                block_times(b.T, block_times(b, vectors, image[s])) for s, b in blocks
+            )
         )
         return image, back
 
-    def normal(self, dtype: Any) -> Product:
-        """The function V → AᵀA V in this precision, for calling many times."""
+    def normal(self, dtype: Any, width: int = WIDEST) -> Product:
+        """The function V → AᵀA V in this precision, for many calls with about `width` vectors."""
         if dtype == np.float64:
             return lambda vectors: self.round_trip(vectors)[1]
-        copy = Operator(self.dense(dtype))
-        return lambda vectors: copy._summed(
-            lambda blocks: sum(b.T @ (b @ vectors) for _, b in blocks), dtype
-        )
+        copy, (n, p) = self.dense(dtype), self.shape
+        length = max(_THREAD_CELLS // p, 16 * width)
+        parts = [
+            [copy[s] for s in chunks(share, length)] for share in shares(n, _THREAD_CELLS // p)
+        ]
+
+        def product(vectors: Array) -> Array:
+            def of(blocks: list[Array]) -> Array:
+                return reduce(iadd, (block_times(b.T, block_times(b, vectors)) for b in blocks))
+
+            return reduce(iadd, parallel_map(of, parts))
+
+        return product
 
     def row_squares(self, weights: Array | None = None) -> Array:
         """Each row's sum of squares, with a weight on each column."""
@@ -282,7 +304,9 @@ class Operator:
                 bordered[p] += add(bordered[:p], block)
             return bordered
 
-        bordered = self._summed(gather, dtype)
+        # BLAS's own threads only slow a small cross-product down.
+        with serial_blas() if n * p * p > _BLAS_THREADS_FROM else nullcontext():
+            bordered = self._summed(gather, dtype, _THREAD_CELLS * 100 // (p + 100))
         upper += bordered[:p]
         return bordered[p]
 
@@ -312,9 +336,16 @@ class Operator:
         return np.empty(shape, dtype, "F" if abs(strides[0]) < abs(strides[1]) else "C")
 
     def _each_share(
-        self, task: Callable[[Blocks], Any], dtype: Any = float, length: int | None = None
+        self,
+        task: Callable[[Blocks], Any],
+        dtype: Any = float,
+        least: int = _THREAD_CELLS,
+        length: int | None = None,
     ) -> list[Any]:
-        """Run `task` on each thread, over its blocks of rows. A block lasts until the next."""
+        """Run `task` on each thread, over its blocks of rows. A block lasts until the next.
+
+        A thread gets at `least` so many cells, in blocks of `length` rows.
+        """
         n, p = self.shape
         length = min(length or self._block_length, n)
         ready = self.is_plain and isinstance(self.values, np.ndarray) and self.values.dtype == dtype
@@ -325,7 +356,9 @@ class Operator:
                 out = buffer[: span.stop - span.start]
                 yield span, self.values[span] if ready else self.take_rows(span, dtype, out)
 
-        return parallel_map(lambda share: task(blocks(share)), shares(n, _THREAD_CELLS // p))
+        return parallel_map(lambda share: task(blocks(share)), shares(n, least // p))
 
-    def _summed(self, task: Callable[[Blocks], Any], dtype: Any = float) -> Array:
-        return reduce(np.add, self._each_share(task, dtype))
+    def _summed(
+        self, task: Callable[[Blocks], Any], dtype: Any = float, least: int = _THREAD_CELLS
+    ) -> Array:
+        return reduce(np.add, self._each_share(task, dtype, least))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ordina.linalg.costs import WIDEST
 from ordina.linalg.operator import Operator, Product
 from ordina.linalg.operator import dense_kernels as kernels
 from ordina.linalg.simd import LANES, aligned_zeros
@@ -41,9 +42,9 @@ class LargeOperator(Operator):
         self._narrow_pass(padded, product)
         return product
 
-    def normal(self, dtype: Any) -> Product:
-        if dtype == np.float64:
-            return super().normal(dtype)
+    def normal(self, dtype: Any, width: int = WIDEST) -> Product:
+        if dtype == np.float64 or width < WIDEST:
+            return super().normal(dtype, width)
         tiles, size = self._tiled(), self.shape[1]
         padded_shape = _padded(size, _TILE_COLUMNS), LANES
 
@@ -57,10 +58,10 @@ class LargeOperator(Operator):
         def product(vectors: Array) -> Array:
             output, panel = np.empty_like(vectors), aligned_zeros(padded_shape, dtype)
             for lanes in chunks(vectors.shape[1], LANES):
-                width = lanes.stop - lanes.start
-                panel[:size, :width] = vectors[:, lanes]
+                used = lanes.stop - lanes.start
+                panel[:size, :used] = vectors[:, lanes]
                 parts = parallel_map(lambda bands: share(bands, panel), shares(len(tiles)))
-                output[:, lanes] = reduce(np.add, parts)[:size, :width]
+                output[:, lanes] = reduce(np.add, parts)[:size, :used]
             return output
 
         return product

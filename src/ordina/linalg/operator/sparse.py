@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ordina.linalg.costs import WIDEST, Layout
 from ordina.linalg.operator import Operator, Product
 from ordina.linalg.operator.compressed import Compressed
 from ordina.linalg.operator.side import scaled_squares
-from ordina.linalg.planner import Layout
 from ordina.linalg.simd import LANES, aligned
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks
@@ -49,7 +49,7 @@ class SparseOperator(Operator):
         image = self.times(vectors)
         return image, self.T.times(image)
 
-    def normal(self, dtype: Any) -> Product:
+    def normal(self, dtype: Any, width: int = WIDEST) -> Product:
         if not self._by_row and self.values.nnz < _SHORT_ROW * self.shape[0]:
             return self._reordered().normal(dtype)
         stored, flipped = self._stored, self.T

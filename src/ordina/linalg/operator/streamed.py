@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ordina.linalg.costs import WIDEST, Layout
 from ordina.linalg.operator import Operator, Product, as_operator
 from ordina.linalg.operator.moments import Moments
 from ordina.linalg.operator.side import Side, low_rank, scaled_squares
-from ordina.linalg.planner import Layout
 from ordina.linalg.products import stacked_triangle
 from ordina.linalg.storage import Array, Block, ByColumn, ByRow, Stream, select, to_dense
 from ordina.linalg.threads import chunks
@@ -65,7 +65,7 @@ class StreamOperator(Operator):
             back += term
         return image, back
 
-    def normal(self, dtype: Any) -> Product:
+    def normal(self, dtype: Any, width: int = WIDEST) -> Product:
         return lambda vectors: self._pieces(_normal, vectors).total(iadd)
 
     def triangle(self) -> Array:
@@ -140,7 +140,7 @@ def _times_and_squares(operator: Operator, vectors: Array) -> tuple[Array, Array
 
 
 def _normal(operator: Operator, vectors: Array) -> Array:
-    return operator.normal(vectors.dtype)(vectors)
+    return operator.normal(vectors.dtype, vectors.shape[1])(vectors)
 
 
 def _row_squares(operator: Operator, weights: Array) -> Array:

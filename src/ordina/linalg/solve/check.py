@@ -12,6 +12,7 @@ from ordina.linalg.storage import Array
 EPSILON = float(np.finfo(float).eps)
 _ROUNDING = 100 * EPSILON
 _CORRECTIONS = 3
+_CLOSE = 1e-2
 _WITHIN_REACH = 30  # a residual this many times too large is not worth correcting
 
 
@@ -25,6 +26,8 @@ class Checked:
     """The matrix times the vectors."""
     residual: float
     passed: bool
+    following: float
+    """The first eigenvalue left out, or a lower bound on it."""
 
 
 def check(round_trip: Callable[[Array], tuple[Array, Array]], ritz: Ritz, goal: Goal) -> Checked:
@@ -35,10 +38,15 @@ def check(round_trip: Callable[[Array], tuple[Array, Array]], ritz: Ritz, goal: 
     """
     k = ritz.count
     rounding = _ROUNDING * np.abs(ritz.values).max()
-    vectors = orthonormal(ritz.vectors[:, :k])
+    following = float(ritz.values[k])
+    # float32 cannot tell a tie with the next value, so that pair joins the step where it is close.
+    is_close = ritz.values[k - 1] - following <= _CLOSE * abs(following)
+    vectors = orthonormal(ritz.vectors[:, : k + int(is_close)])
     halfway, products = round_trip(vectors)
     for corrections_left in range(_CORRECTIONS, -1, -1):
         values, rotation = np.linalg.eigh(multiply(vectors.T, products))
+        if is_close:
+            following, is_close = float(values[0]), False
         values, rotation = values[::-1][:k].copy(), np.ascontiguousarray(rotation[:, ::-1][:, :k])
         vectors, halfway, products = (rotated(v, rotation) for v in (vectors, halfway, products))
         residuals = products - vectors * values
@@ -50,8 +58,8 @@ def check(round_trip: Callable[[Array], tuple[Array, Array]], ritz: Ritz, goal: 
         more_halfway, more_products = round_trip(extra)
         vectors, halfway = np.hstack([vectors, extra]), np.hstack([halfway, more_halfway])
         products = np.hstack([products, more_products])
-    passed = bool(excess.max() <= 1)
-    return Checked(values, vectors, halfway, products, worst_residual(values, norms), passed)
+    residual, passed = worst_residual(values, norms), bool(excess.max() <= 1)
+    return Checked(values, vectors, halfway, products, residual, passed, following)
 
 
 def worst_residual(values: Array, norms: Array) -> float:

@@ -1,5 +1,7 @@
 """What every solver's answer obeys: one sign rule, and one idea of a tie."""
 
+from functools import reduce
+
 import numpy as np
 
 from ordina.linalg.storage import Array
@@ -7,14 +9,14 @@ from ordina.linalg.threads import parallel_map, shares
 
 _SIGN_TIE = 1e-6
 _VALUE_TIE = 1e-6
-_THREAD_CELLS = 200_000
+_THREAD_CELLS = 400_000
+_ABREAST = 64
 
 
 def axis_signs(columns: Array) -> Array:
     """The ±1 that makes each column's largest entry positive; among equals, the first."""
     spans = shares(len(columns), _THREAD_CELLS // max(columns.shape[1], 1))
-    extremes = parallel_map(lambda s: (columns[s].max(axis=0), -columns[s].min(axis=0)), spans)
-    highest, lowest = np.max(extremes, axis=0)
+    highest, lowest = reduce(np.maximum, parallel_map(lambda s: _extremes(columns[s]), spans))
     signs = np.where(highest >= lowest, 1.0, -1.0)
     near_largest = (1 - _SIGN_TIE) * np.maximum(highest, lowest)
     for axis in (np.minimum(highest, lowest) >= near_largest).nonzero()[0]:
@@ -23,12 +25,22 @@ def axis_signs(columns: Array) -> Array:
     return signs
 
 
+def _extremes(columns: Array) -> Array:
+    """How far each column reaches above zero, and below it."""
+    n, k = columns.shape
+    if n > 4 * _ABREAST and k < _ABREAST and columns.flags.c_contiguous:
+        # NumPy is slow down narrow rows, so lay many of them side by side first.
+        broad = columns[n % _ABREAST :].reshape(-1, _ABREAST * k)
+        peaks = np.reshape([broad.max(axis=0), broad.min(axis=0)], (-1, k))
+        columns = np.vstack([peaks, columns[: n % _ABREAST]])
+    return np.array([columns.max(axis=0), -columns.min(axis=0)])
+
+
 def scale_columns(matrix: Array, factors: Array) -> None:
     """Multiply the columns in place."""
-    if matrix.size < _THREAD_CELLS:
-        matrix *= factors
-    elif (factors != 1).any():
-        parallel_map(lambda s: np.multiply(matrix[s], factors, out=matrix[s]), shares(len(matrix)))
+    if (factors != 1).any():
+        spans = shares(len(matrix), _THREAD_CELLS // len(factors))
+        parallel_map(lambda span: np.multiply(matrix[span], factors, out=matrix[span]), spans)
 
 
 def tied_groups(values: Array, k: int) -> tuple[tuple[int, ...], ...]:

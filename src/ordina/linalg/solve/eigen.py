@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ordina.errors import ConvergenceError, InputError
+from ordina.linalg.costs import Layout
 from ordina.linalg.memory import require_memory
 from ordina.linalg.planner import few_of
 from ordina.linalg.products import multiply
@@ -21,7 +22,6 @@ from ordina.linalg.threads import serial_blas
 LOOSEST_TOL = 1e-5
 SINGLE_PRECISION_TOL = 1e-6  # anything tighter is out of float32's reach
 SINGLE_PRECISION_DEPTH = 1e-5  # and so is an eigenvalue below this share of the largest
-LAPACK_SIDE = 400
 _DENSE_RESCUE_SIDE = 6_000
 
 
@@ -63,7 +63,7 @@ def top_eigenpairs(
     size = len(matrix) if is_array else matrix.size
     goal = Goal(min(k or size, size), checked_tol(tol), floor=getattr(matrix, "product_error", 0))
     reason = f"{goal.k:,} axes are a large part of {size:,}"
-    if few_of(size, goal.k) and size > LAPACK_SIDE:
+    if few_of(size, goal.k):
         times = (lambda vectors: multiply(matrix, vectors)) if is_array else matrix.times
         with serial_blas():
             found = _iterated(times, getattr(matrix, "times32", None), size, goal, seed)
@@ -104,7 +104,8 @@ def _iterated(times: Any, times32: Any, size: int, goal: Goal, seed: int) -> Eig
         attempts.insert(0, (times32, np.float32, "lanczos, mixed precision"))
     for product, dtype, route in attempts:
         depth = SINGLE_PRECISION_DEPTH if dtype == np.float32 else None
-        ritz = Lanczos(product, size, dtype, random).solve(replace(goal, depth=depth), start=start)
+        solver = Lanczos(product, Layout(size, size), dtype, random)
+        ritz = solver.solve(replace(goal, depth=depth), start=start)
         if ritz is None or ritz.count < goal.k:
             continue
         start = ritz.vectors
@@ -112,7 +113,7 @@ def _iterated(times: Any, times32: Any, size: int, goal: Goal, seed: int) -> Eig
         # After a float64 run, any excess here is the rounding of the product itself.
         if found.passed or dtype == np.float64:
             signs = axis_signs(found.vectors)
-            tied = tied_groups(np.append(found.values, ritz.values[goal.k]), goal.k)
+            tied = tied_groups(np.append(found.values, found.following), goal.k)
             reason = f"only {goal.k:,} of {size:,} axes are wanted"
             vectors, images = found.vectors * signs, found.products * signs
             return Eigenpairs(found.values, vectors, images, route, reason, found.residual, tied)

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import isfinite, sqrt
 from typing import Any
 
 import numpy as np
 
+from ordina.linalg.costs import WIDEST, Layout, eigh_cost, usual_steps
 from ordina.linalg.products import multiply
 from ordina.linalg.storage import Array
-from ordina.linalg.threads import serial_blas
 from ordina.progress import working
 
-WIDTH = 16
 _GUARD = 8  # Ritz values past the last one wanted, across which the gap is taken
 _VALUE_ERROR = 3e-8
 _MOST_STEPS = 3_000
@@ -61,23 +61,28 @@ class Ritz:
 @dataclass
 class Lanczos:
     product: Callable[[Array], Array]
-    size: int
+    layout: Layout
+    """Of the matrix behind the product, which says how wide a block should be."""
     dtype: Any
     random: np.random.Generator
     forecast: Callable[[float], None] = field(default=lambda steps: None)
     """Told now and then how many more steps are likely."""
+
+    @property
+    def size(self) -> int:
+        return self.layout.size
 
     def solve(
         self, goal: Goal, locked: Array | None = None, start: Array | None = None
     ) -> Ritz | None:
         """The top eigenpairs orthogonal to `locked`, or None if they cannot be had."""
         locked = np.empty((self.size, 0)) if locked is None else locked
-        width = WIDTH
-        with serial_blas(), working("Solving") as advance, np.errstate(all="ignore"):
+        width = self.layout.best_width(goal.k)
+        with working("Solving") as advance, np.errstate(all="ignore"):
             while (ritz := self._run(goal, width, locked, start, advance)) is not None:
                 if not _may_hide_copies(ritz.values[: ritz.count], width, goal):
                     break
-                width, start = min(2 * width, goal.k), None
+                width, start = min(max(2 * width, WIDEST), goal.k + 1), None
         return ritz
 
     def _run(
@@ -99,10 +104,10 @@ class Lanczos:
             block = (start @ self.random.standard_normal((start.shape[1], width))).astype(
                 self.dtype
             )
-        _remove(basis[:fixed], block)
-        block = self._orthonormal(basis[:fixed], block, float(np.abs(block).max()) * self.size**0.5)
+        block = self._orthonormal(basis[:fixed], block, _remove(basis[:fixed], block))
         used = recent = 0
-        next_check = -(-wanted // width) + 1
+        first = -(-wanted // width)
+        next_look = first + self._wait(first, usual_steps(goal.k, width) - first, width, 0)
         for step in range(1, min(100 + self.size // 2, _MOST_STEPS)):
             new = slice(used, used + width)
             basis[fixed + used : fixed + new.stop] = block.T
@@ -110,33 +115,39 @@ class Lanczos:
             image = np.ascontiguousarray(self.product(block), self.dtype)
             # The large parts lie along the last blocks; once they are out, one sweep is enough.
             local = _remove(known[fixed + recent :], image)
-            before = float(np.sqrt(np.einsum("ij,ij->j", image, image, dtype=float).max()))
-            if not np.isfinite(before):
+            amounts = _remove(known, image)
+            if not isfinite(amounts.sum()):
                 return None
-            projected[: new.stop, new] = _remove(known, image)[fixed:]
+            projected[: new.stop, new] = amounts[fixed:]
             projected[recent : new.stop, new] += local
-            block = self._orthonormal(known, image, before)
+            block = self._orthonormal(known, image, amounts)
             recent, used = used, new.stop
             advance()
 
             full = used + width > capacity
-            if step < next_check and not full:
+            if step < next_look and not full:
                 continue
             values, rotation = np.linalg.eigh(projected[:used, :used], UPLO="U")
             values, rotation = values[::-1], rotation[:, ::-1]
             residuals = np.linalg.norm((block.T @ image) @ rotation[new, : goal.k], axis=0)
             count, steps_left = self._progress(goal, values, residuals, width)
             if not steps_left:
-                kept = rotation[:, : max(count, width)].astype(self.dtype)
+                kept = rotation[:, : max(count + 1, width)].astype(self.dtype)
                 return Ritz(values, multiply(known[fixed:].T, kept).astype(float), count)
             self.forecast(steps_left)
-            next_check = step + max(1, int(min(0.8 * steps_left, step / 2)))
+            next_look = step + self._wait(step, steps_left, width, 0.8)
             if full:
                 used, recent = min(wanted + (capacity - wanted) // 4, capacity - width), 0
                 kept = rotation[:, :used].astype(self.dtype)
                 basis[fixed : fixed + used] = multiply(known[fixed:].T, kept).T
                 projected[:used, :used] = np.diag(values[:used])
         return None
+
+    def _wait(self, step: int, steps_left: float, width: int, trust: float) -> int:
+        """The steps until the next look: more where a look costs as much as a step too many."""
+        used = (step + steps_left) * width
+        spare = eigh_cost(used) / self.layout.step_cost(width, used)
+        return max(1, int(min(trust * steps_left + spare, steps_left + 1, step * (0.5 + spare))))
 
     def _progress(
         self, goal: Goal, values: Array, residuals: Array, width: int
@@ -165,11 +176,13 @@ class Lanczos:
         gap = (values[count - 1] - rival) / (rival - values[-1] + rounding)
         return count, float(np.log(excess) / max(np.arccosh(1 + 2 * gap), 0.05))
 
-    def _orthonormal(self, known: Array, block: Array, before: float) -> Array:
-        """An orthonormal basis for `block`, which had norm `before` until `known` was taken out."""
+    def _orthonormal(self, known: Array, block: Array, amounts: Array) -> Array:
+        """An orthonormal basis for `block`, from which these `amounts` of `known` were taken."""
         for _ in range(8):
             wide = block.astype(float, copy=False)
             squares, axes = np.linalg.eigh(wide.T @ wide)
+            taken = amounts.astype(float, copy=False)
+            before = sqrt(squares[-1] + np.vdot(taken, taken))
             if squares[0] > (before / 16) ** 2:
                 return block @ (axes / np.sqrt(squares)).astype(self.dtype)
             # Much has cancelled, so stretch what is left and clean it again. Where the Krylov
@@ -180,8 +193,7 @@ class Lanczos:
                 block[:, empty] = (
                     self.random.standard_normal((self.size, empty.sum())) / self.size**0.5
                 )
-            before = float(np.sqrt(np.einsum("ij,ij->j", block, block).max()))
-            _remove(known, block)
+            amounts = _remove(known, block)
         raise np.linalg.LinAlgError("A Lanczos block could not be made orthonormal.")
 
 
@@ -194,10 +206,11 @@ def _remove(basis: Array, block: Array) -> Array:
 
 def _may_hide_copies(values: Array, width: int, goal: Goal) -> bool:
     """A block finds no more copies of an eigenvalue than it is wide; were that many found?"""
-    if len(values) < width or width >= goal.k:
+    if len(values) < width or width > goal.k:
         return False
     first, last = values[: len(values) - width + 1], values[width - 1 :]
     tied = first - last <= 1e-4 * np.abs(first)
     cut_off = values[-1] if len(values) == goal.k else -np.inf
     would_displace = first - cut_off > _VALUE_ERROR * np.abs(first) + 1e-14 * np.abs(values).max()
-    return bool((tied & would_displace).any())
+    # A copy past the cut changes only the note on ties, which is worth another narrow run.
+    return bool((tied & (would_displace | (width < WIDEST))).any())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from ordina.linalg.products import multiply
 from ordina.linalg.solve.check import EPSILON, check, orthonormal
 from ordina.linalg.solve.conventions import axis_signs
 from ordina.linalg.solve.eigen import (
-    LAPACK_SIDE,
     SINGLE_PRECISION_TOL,
     require_rescue,
     top_eigenpairs,
@@ -74,7 +74,7 @@ def by_cross_product(problem: Problem) -> Factors | None:
     operator, k = problem.operator, problem.k
     gram = operator.gram()
     size = len(gram)
-    if few_of(size, k) and size > LAPACK_SIDE:
+    if few_of(size, k):
         pairs = top_eigenpairs(gram, k + 1, min(problem.tol, _CROSS_PRODUCT_TOL), problem.seed)
         squares, vectors, measured = pairs.values, pairs.vectors, pairs.residual
     else:
@@ -111,25 +111,30 @@ def by_cross_product(problem: Problem) -> Factors | None:
 class _SingleProduct:
     """AᵀA V in float32: through the table, until forming the cross-product looks cheaper."""
 
-    def __init__(self, operator: Operator, gram_first: bool) -> None:
+    def __init__(self, operator: Operator, width: int, gram_first: bool) -> None:
         self.operator = operator
         self.route = "lanczos, mixed precision"
-        self.break_even = operator.layout.steps_worth_a_gram()
-        self.product: Product | None = None
+        self.break_even = operator.layout.steps_worth_a_gram(width)
+        self.product: Product | None
         if gram_first:
-            self.forecast(np.inf)
+            self._form_gram()
+        else:
+            self.product = operator.normal(np.float32, width)
 
     def __call__(self, vectors: Array) -> Array:
-        self.product = self.product or self.operator.normal(np.float32)
+        assert self.product is not None
         return self.product(vectors)
 
     def forecast(self, steps_left: float) -> None:
         # Early forecasts run short, since the first Ritz values exaggerate the gap.
         if 1.5 * steps_left > self.break_even:
-            self.product, self.break_even = None, np.inf  # frees the float32 copy first
-            gram = self.operator.gram(np.float32).astype(np.float32, copy=False)
-            self.product = lambda vectors: multiply(gram, vectors)
-            self.route = "cross-product, mixed precision"
+            self._form_gram()
+
+    def _form_gram(self) -> None:
+        self.product, self.break_even = None, np.inf  # frees the float32 copy first
+        gram = self.operator.gram(np.float32).astype(np.float32, copy=False)
+        self.product = partial(multiply, gram)
+        self.route = "cross-product, mixed precision"
 
 
 def by_lanczos(problem: Problem, gram_first: bool = False, try_single: bool = True) -> Factors:
@@ -138,9 +143,10 @@ def by_lanczos(problem: Problem, gram_first: bool = False, try_single: bool = Tr
     goal = Goal(problem.k, problem.tol, _LANCZOS_DEPTH)
     random, start = np.random.default_rng(problem.seed), None
     if try_single and problem.tol >= SINGLE_PRECISION_TOL:
+        layout = operator.layout.of_gram if gram_first else operator.layout
         with np.errstate(all="ignore"):  # beyond float32's range, the solver gives up
-            product = _SingleProduct(operator, gram_first)
-        ritz = Lanczos(product, operator.shape[1], np.float32, random, product.forecast).solve(goal)
+            product = _SingleProduct(operator, layout.best_width(goal.k), gram_first)
+        ritz = Lanczos(product, layout, np.float32, random, product.forecast).solve(goal)
         route = product.route
         del product
         if ritz is not None and ritz.count == goal.k:
@@ -157,7 +163,7 @@ def _in_stages(
     """Lock the large axes before solving for much smaller ones, which their rounding would hide."""
     operator = problem.operator
     size = operator.shape[1]
-    solver = Lanczos(operator.normal(np.float64), size, np.float64, random)
+    solver = Lanczos(operator.normal(np.float64), operator.layout, np.float64, random)
     locked, following = np.empty((size, 0)), 0.0
     goal = replace(goal, noise=problem.input_rounding**2)
     while goal.k:
@@ -190,7 +196,7 @@ def _checked(problem: Problem, ritz: Ritz, goal: Goal, route: str) -> tuple[Fact
     values = np.sqrt(np.maximum(found.values, 0))
     if values[-1] <= problem.noise(values[0]):
         return None, False
-    following = np.sqrt(max(ritz.values[ritz.count], 0))
+    following = np.sqrt(max(found.following, 0))
     factors = Factors(
         found.halfway, values, found.vectors, route, found.residual, following, found.products
     )
