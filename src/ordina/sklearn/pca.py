@@ -35,13 +35,17 @@ class PCA(decomposition.PCA):
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
         X = validated(self, X, fitting=False, ensure_all_finite=False)
+        dtype = np.result_type(X.dtype, self.components_.dtype)
+        samples, axes = as_operator(X), self.components_.T
         with np.errstate(invalid="ignore"):
-            scores = (
-                as_operator(X).minus(columns=self._mean).times(self.components_.T.astype(float))
-            )
+            if self._is_near_origin:
+                scores = samples.times(axes.astype(dtype, copy=False))
+                scores -= (self._mean @ axes).astype(scores.dtype)
+            else:
+                scores = samples.minus(columns=self._mean).times(axes.astype(float))
         if not np.isfinite(scores).all():
             assert_all_finite(X, input_name="X", estimator_name="PCA")
-        return self._finished(scores, np.result_type(X.dtype, self.components_.dtype))
+        return self._finished(scores, dtype)
 
     def _decompose(self, X: Any) -> Array:
         self._validate_params()
@@ -65,6 +69,8 @@ class PCA(decomposition.PCA):
         singular_values = padded(found.singular_values[:count], count)
         variances = singular_values**2 / (n_samples - 1)
         self._mean = moments.mean  # in float64, which float32 data with an offset needs
+        # Centring after the product saves a pass, and is safe while it cancels only a few digits.
+        self._is_near_origin = np.square(moments.mean).sum() <= 500**2 * variances[-1:].sum()
         self.mean_ = moments.mean.astype(X.dtype)
         self.components_ = _completed(found.vectors[:, :count], count).T.astype(X.dtype, copy=False)
         self.singular_values_ = singular_values.astype(X.dtype)

@@ -21,6 +21,7 @@ from ordina.linalg.products import (
     add_upper_products,
     block_times,
     mirror_upper,
+    multiply,
     stacked_triangle,
 )
 from ordina.linalg.storage import Array, Matrix, Stream, is_sparse, select, to_dense
@@ -177,6 +178,12 @@ class Operator:
 
     def times(self, vectors: Array) -> Array:
         """A V."""
+        if (
+            self.is_plain
+            and isinstance(self.values, np.ndarray)
+            and self.values.dtype == vectors.dtype
+        ):
+            return multiply(self.values, vectors)
         if not self.is_upright:
             return self.T._summed(
                 lambda blocks: sum(block_times(b.T, vectors[s]) for s, b in blocks)

@@ -34,7 +34,7 @@ class LargeOperator(Operator):
         return self.shape[1] <= _NARROW and is_packable and self.rows.factors is None
 
     def times(self, vectors: Array) -> Array:
-        if not (self._is_narrow and 0 < vectors.shape[1] <= _FEW_VECTORS):
+        if self.is_plain or not (self._is_narrow and 0 < vectors.shape[1] <= _FEW_VECTORS):
             return super().times(vectors)
         product = np.empty((self.shape[0], vectors.shape[1]))
         padded = aligned_zeros((len(vectors), _padded(vectors.shape[1])), float)

@@ -46,8 +46,17 @@ class SparseOperator(Operator):
         return product
 
     def round_trip(self, vectors: Array) -> tuple[Array, Array]:
-        image = self.times(vectors)
-        return image, self.T.times(image)
+        if not self._by_row:
+            image = self.times(vectors)
+            return image, self.T.times(image)
+        image, back = np.empty((self.shape[0], vectors.shape[1])), np.empty(vectors.shape)
+        middle, weights = aligned(np.empty, (self.shape[0], LANES), float), self._row_weights
+        for lanes in chunks(vectors.shape[1], LANES):
+            panel, width = self.columns.apply_scale(vectors[:, lanes]), lanes.stop - lanes.start
+            target = self._stored.sweep(source=panel, middle=middle, weights=weights)
+            image[:, lanes] = self.rows.apply_scale(middle[:, :width])
+            back[:, lanes] = self.columns.apply_scale(target[:, :width])
+        return image, back
 
     def normal(self, dtype: Any, width: int = WIDEST) -> Product:
         if not self._by_row and self.values.nnz < _SHORT_ROW * self.shape[0]:

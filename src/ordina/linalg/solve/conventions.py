@@ -38,7 +38,9 @@ def _extremes(columns: Array) -> Array:
 
 def scale_columns(matrix: Array, factors: Array) -> None:
     """Multiply the columns in place."""
-    if (factors != 1).any():
+    if matrix.size < _ABREAST**2:
+        matrix *= factors
+    elif (factors != 1).any():
         spans = shares(len(matrix), _THREAD_CELLS // len(factors))
         parallel_map(lambda span: np.multiply(matrix[span], factors, out=matrix[span]), spans)
 
