@@ -36,6 +36,7 @@ def sheet(samples):
         ["mz", "rt", "npeaks", "KO", "WT"],
         ["txStart", "txEnd", "percentage_gene_gc_content"],
         ["mean", "sd"],
+        ["ctl_mean", "trt_mean", "trt vs ctl log2FC", "trt_vs_ctl.padj"],
         ["RT"],
         ["Score"],
     ],
@@ -86,6 +87,48 @@ def test_one_of_several_quantities_is_read(write):
     assert np.array_equal(ordina.read(path, layer="fpkm").values, fpkm.T)
 
 
+@pytest.mark.parametrize(
+    ("wanted", "other"),
+    [
+        ("{} MaxLFQ Intensity", "{} Spectral Count"),
+        ("Abundance: {}", "Abundances Count: {}"),
+        ("{}", "norm.{}"),
+    ],
+)
+def test_a_column_outside_the_samples_families_is_no_sample(wanted, other, write):
+    parts = [(counts() / 3).rename(columns=other.format), counts().rename(columns=wanted.format)]
+    frame = pd.concat([noise(counts().index, ["Probability 1"]), *parts], axis=1)
+    table = ordina.read(write(frame.to_csv(sep="\t")))
+    assert list(table.samples) == SAMPLES and np.array_equal(table.values, counts().T)
+
+
+def test_normal_tissue_is_no_normalised_copy(write):
+    samples = ["p1", "p2", "p3", "p1_norm", "p2_norm", "p3_norm"]
+    assert list(ordina.read(write(counts(samples).to_csv())).samples) == samples
+
+
+def test_a_table_of_group_means_keeps_them(write):
+    samples = ["liver_mean", "lung_mean", "heart_mean"]
+    assert list(ordina.read(write(counts(samples).to_csv())).samples) == samples
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"Mouse": np.repeat([1, 2, 3], 4), "Day": [0, 7, 14, 21] * 3},
+        {"Site": np.repeat([11, 12, 13], 4), "Quadrat": [1, 2, 3, 4] * 3},
+        {"X.1": range(1, 13), "X": range(1, 13)},
+        {"Unnamed: 0.1": range(12), "Unnamed: 0": range(0, 24, 2)},
+        {"FishID": [907, 12, 455, 31, 8, 77, 260, 14, 99, 5, 610, 42]},
+        {"Date": 20240301 + np.arange(12) // 3},
+    ],
+)
+def test_the_design_and_serial_numbers_are_no_measurements(design, write):
+    measured = noise(range(12), ["iron", "zinc", "lead"])
+    table = ordina.read(write(pd.DataFrame(design).join(measured).to_csv(index=False)))
+    assert list(table.features) == list(measured) and np.array_equal(table.values, measured)
+
+
 def test_detection_p_values_are_no_samples(write):
     frame = pd.concat([counts(), noise(counts().index, ["Detection Pval"] * 6)], axis=1)
     assert list(ordina.read(write(frame.to_csv())).samples) == SAMPLES
@@ -108,26 +151,6 @@ def test_long_form_is_refused(order, write):
 def test_a_sample_called_treatment_is_not_a_row_of_groups(write):
     frame = noise(["Treatment", "Control", "Sham"], ["a", "b", "c", "d"])
     assert list(ordina.read(write(frame.to_csv())).samples) == list(frame.index)
-
-
-IDS = ["a", "Batch", "c", "d", "e"]
-SQUARE = pd.DataFrame(np.abs(np.subtract.outer(*[[1.0, 0, 2, 7, 12]] * 2)), IDS, IDS)
-LOWER = SQUARE.where(np.tri(5, k=-1, dtype=bool))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        SQUARE.iloc[:, [2, 0, 4, 1, 3]].to_csv(),
-        LOWER.iloc[1:, :-1].to_csv(),
-        LOWER.T.iloc[:-1, 1:].to_csv(),
-        "\n".join(line.rstrip(",") for line in LOWER.to_csv(header=False).split()),
-    ],
-)
-def test_distances_in_any_order_or_as_a_bare_triangle(text, write):
-    found = ordina.read(write(text))
-    assert isinstance(found, ordina.Distances) and list(found.samples) == IDS
-    assert np.array_equal(found.values, SQUARE)
 
 
 @pytest.mark.parametrize("names", [["mean", "std"], ["min", "max", "median"], [None], ["sum"]])

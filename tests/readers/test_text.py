@@ -1,14 +1,12 @@
-"""Delimited text and workbooks, as programs and people write them."""
+"""Delimited text, as programs and people write it."""
 
 import bz2
 import csv
-import datetime
 import gzip
 import io
 import lzma
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -17,7 +15,6 @@ from hypothesis import strategies as st
 import ordina
 from ordina import InputError
 from ordina.readers.text import delimited
-from ordina.table.formulas import escape_formula, unescape_formula
 
 CLEAN = "id,α,b,c\nx1,1.5,20,3\nx2,4,5.25,-6\nx3,7,8,9.125\n"
 VALUES = [[1.5, 20, 3], [4, 5.25, -6], [7, 8, 9.125]]
@@ -173,114 +170,6 @@ def test_missing_cells(write):
     assert np.isnan(table.values).tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 0]]
 
 
-@pytest.mark.parametrize("delimiter", [",", " ", "\t"])
-def test_a_table_of_numbers_alone_keeps_every_row(delimiter, tmp_path):
-    values = np.random.default_rng(0).normal(size=(12, 5))
-    np.savetxt(tmp_path / "plain.txt", values, delimiter=delimiter)
-    table = ordina.read(tmp_path / "plain.txt")
-    np.testing.assert_array_equal(table.values, values)
-    assert isinstance(table.samples, pd.RangeIndex)
-
-
-def test_a_table_without_ids_keeps_every_column(write):
-    table = ordina.read(write("Length,Width,species\n5.1,3,a\n4.9,3,a\n6,2,b\n7,2,b\n"))
-    assert (list(table.features), list(table.metadata)) == (["Length", "Width"], ["species"])
-
-
-def test_numeric_annotation_stays_out(write):
-    table = ordina.read(write("compound,m/z,RT,s1,s2\nc1,101.1,3.2,5,6\nc2,203.2,4.4,7,8\n"))
-    assert (list(table.samples), list(table.feature_metadata)) == (["s1", "s2"], ["m/z", "RT"])
-    assert ordina.read(write("name,Length,s1,s2\nu,900,1,2\nv,700,3,4\nw,50,3,4\n")).shape == (2, 3)
-    table = ordina.read(write("Idx,Sample,Batch,u,v\n1,p,1,5,6\n2,q,1,7,8\n3,r,2,7,9\n"))
-    assert (list(table.samples), list(table.features)) == (["p", "q", "r"], ["u", "v"])
-
-
-def test_a_row_of_groups_under_the_header_is_metadata(write):
-    table = ordina.read(write("Sample,a,b,c\nLabel,KO,KO,WT\nAla,1,2,3\nGly,4,5,6\n"))
-    assert table.metadata["Label"].to_dict() == {"a": "KO", "b": "KO", "c": "WT"}
-
-
-@pytest.mark.parametrize("turned", [False, True])
-def test_the_sheet_settles_the_orientation(turned, write):
-    frame = pd.DataFrame(VALUES, index=["p", "q", "r"], columns=["u", "v", "w"])
-    sheet = write("id,g\nr,1\np,2\nq,3\n", "sheet.csv")
-    table = ordina.read(write((frame.T if turned else frame).to_csv()), sheet)
-    np.testing.assert_array_equal(table.values, VALUES)
-    assert table.notes[0].startswith(f"Samples are in {'columns' if turned else 'rows'}, since")
-
-
-def test_numbered_samples_among_numbered_genes(write):
-    frame = pd.DataFrame(np.arange(150).reshape(50, 3), index=range(1, 51), columns=[1, 2, 3])
-    table = ordina.read(write(frame.to_csv()), write("id,g\n1,a\n2,a\n3,b\n", "sheet.csv"))
-    assert table.shape == (3, 50)
-
-
-def test_a_tall_table_without_evidence_asks(write):
-    def tall(n):
-        return write("id,u,v\n" + "".join(f"r{i},{i},2\n" for i in range(n)))
-
-    assert ordina.read(tall(1000)).shape == (1000, 2)
-    with pytest.raises(InputError, match="--samples"):
-        ordina.read(tall(1001))
-    assert ordina.read(tall(1001), samples="columns").shape == (2, 1001)
-    assert ordina.read(tall(1001), features=["r5", "r6"]).shape == (2, 1001)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "\ta\tb\tc\na\t0\t1\t2\nb\t1\t0\t3\nc\t2\t3\t0\n",
-        ",c,a,b\na,2,0,1\nb,3,1,0\nc,0,2,3\n",
-        ",a,b,c\na,0,,\nb,1,0,\nc,2,3,0\n",
-        ",a,b,c\na,0\nb,1,0\nc,2,3,0\n",
-        "3\na\nb\t1\nc\t2\t3\n",
-        "  3\na    0\nb    1 0\nc    2 3 0\n",
-        "3\na 1 2\nb 3\nc\n",
-        "3\na 0 1\n 2\nb 1 0\n 3\nc 2 3\n 0\n",
-    ],
-)
-def test_distance_matrices_are_recognised(text, write):
-    distances = ordina.read(write(text))
-    assert isinstance(distances, ordina.Distances)
-    assert list(distances.samples) == ["a", "b", "c"]
-    assert distances.values.tolist() == [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
-
-
-def test_other_square_tables_are_not_distances(write):
-    assert isinstance(ordina.read(write(",a,b\na,1,0.5\nb,0.5,1\n")), ordina.Table)
-    with pytest.raises(InputError, match="not symmetric: from a to b"):
-        ordina.read(write(",a,b,c\na,0,1,2\nb,5,0,3\nc,2,3,0\n"))
-
-
-def test_workbook(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["Read this first"])
-    data, samples = book.create_sheet("Counts"), book.create_sheet("Samples")
-    rows = [["sample", "TP53", datetime.date(2024, 3, 1), "B"], [1, 1.5, 2, 3], [2, 4, None, 6]]
-    for row in [["Experiment 4"], [], *rows]:
-        data.append(row)
-    for row in [["sample", "diet"], [2, "fat"], [1, "lean"]]:
-        samples.append(row)
-    book.save(path := tmp_path / "book.xlsx")
-    table = ordina.read(path)
-    np.testing.assert_array_equal(table.values, [[1.5, 2, 3], [4, np.nan, 6]])
-    assert table.metadata["diet"].to_dict() == {"1": "lean", "2": "fat"}
-    assert any("2024-03-01" in note and "date" in note for note in table.notes)
-    assert list(ordina.read_metadata(path).index) == ["2", "1"]
-    with pytest.raises(InputError, match="has no sheet 'Other'"):
-        ordina.read(path, sheet="Other")
-    data["B5"] = "#DIV/0!"
-    book.save(path)
-    with pytest.raises(InputError, match="Row '2', column 'TP53' holds '#DIV/0!'"):
-        ordina.read(path)
-
-
-@given(st.text(alphabet="'=+-@a \t"))
-def test_escaping_is_undone_exactly(text):
-    assert not escape_formula(text).lstrip().startswith(("=", "+", "-", "@"))
-    assert unescape_formula(escape_formula(text)) == text
-
-
 def test_escaped_ids_are_read_back(write):
     table = ordina.read(write("sample\t'-x\t'y\n'=1+1\t-1\t2\n''@z\t3\t4\n"))
     assert (list(table.samples), list(table.features)) == (["=1+1", "'@z"], ["-x", "'y"])
@@ -314,3 +203,19 @@ def test_numbers_come_back_to_the_last_bit(monkeypatch, write, seed, n, p, delim
     frame = pd.DataFrame(values, [f"r{i}" for i in range(n)], [f"c{j}" for j in range(p)])
     text = frame.to_csv(sep=delimiter, decimal="," if delimiter == ";" else ".")
     np.testing.assert_array_equal(ordina.read(write(text)).values, values)
+
+
+def test_what_only_looks_like_an_integer_is_refused(write):
+    with pytest.raises(InputError, match="0x10"):
+        ordina.read(write("id,a,b\nx,0x10,2\ny,3,4\nz,5,6\n"))
+
+
+def test_a_lone_decimal_among_counts_in_many_blocks(write, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 500)
+    values = np.random.default_rng(0).integers(1, 999, (900, 5)).astype(object)
+    values[401, 2], values[702, 3], values[703, 4] = 2.5, "NA", 10**19
+    rows = "".join(f"g{i},{','.join(map(str, row))}\n" for i, row in enumerate(values))
+    values[702, 3] = np.nan
+    np.testing.assert_array_equal(
+        ordina.read(write("gene,a,b,c,d,e\n" + rows)).values.T, values.astype(float)
+    )

@@ -1,4 +1,4 @@
-"""Tables and distances made from data in memory."""
+"""Tables made from data in memory."""
 
 from functools import partial
 
@@ -8,12 +8,11 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from ordina import Distances, InputError, Table
+from ordina import InputError, Table
 from ordina.linalg.storage import Piece, Stream, to_dense
 from ordina.table import as_table
 
 X = np.array([[1.0, 0, 3], [0, 5, 6], [7, 8, 0], [1, 1, 1]])
-SQUARE = np.array([[0.0, 1, 2], [1, 0, 3], [2, 3, 0]])
 
 
 def streamed(values):
@@ -98,31 +97,10 @@ def test_feature_names():
     assert table.feature_names.tolist() == ["Blautia obeum", "Bacilli", "c"]
 
 
-def test_distances_take_a_clean_matrix_as_it_is_and_align_a_frame():
-    assert Distances(SQUARE).values is SQUARE
-    frame = pd.DataFrame(SQUARE, list("abc"), list("abc"))[list("cab")]
-    kept = Distances(frame).keep_samples(np.array([False, True, True]))
-    assert (list(kept.samples), kept.values.tolist()) == (["b", "c"], [[0, 3], [3, 0]])
-
-
-def test_rounding_is_evened_out_in_a_copy():
-    rounded = SQUARE + np.triu(np.full((3, 3), 1e-9))
-    values = Distances(rounded).values
-    assert (values == values.T).all() and not values.diagonal().any()
-    assert rounded[0, 0] == 1e-9
-
-
-@pytest.mark.parametrize(
-    ("cell", "value", "message"),
-    [
-        ((299, 3), 9, "not symmetric: from 3 to 299 is 1, and the way back is 9"),
-        ((5, 280), np.nan, "missing or infinite entries: from 5 to 280"),
-        ((7, 8), -1, "negative, but from 7 to 8"),
-        ((270, 270), 1, "diagonal .* not for 270"),
-    ],
-)
-def test_bad_distances_name_the_culprits(cell, value, message):
-    square = 1 - np.eye(300)
-    square[cell] = value
-    with pytest.raises(InputError, match=message):
-        Distances(square)
+def test_numbers_keep_their_order_around_text_columns():
+    frame = pd.DataFrame(
+        {"a": [1, 2], "site": ["x", "x"], "b": ["3.5", "NA"], "c": [True, False], "d": [0.5, 6]}
+    )
+    table = as_table(frame)
+    assert list(table.features) == ["a", "b", "c", "d"] and list(table.metadata) == ["site"]
+    np.testing.assert_array_equal(table.values, [[1, 3.5, 1, 0.5], [2, np.nan, 0, 6]])

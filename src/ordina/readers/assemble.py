@@ -39,6 +39,11 @@ def assemble(
     draft = _oriented(draft, request.samples)
     if not (len(draft.samples) and len(draft.features)):
         raise InputError(f"{file} holds no {'features' if len(draft.samples) else 'samples'}.")
+    if lacking := [n for n in request.data if n not in draft.features and n not in draft.samples]:
+        raise InputError(
+            f"The type 'data' is given for {listed(lacking)}, but {file} has no such column "
+            "of numbers."
+        )
     samples = as_ids(draft.samples, len(draft.samples), "sample")
     require_distinct(samples, file)
     notes = list(draft.notes)
@@ -59,9 +64,9 @@ def assemble(
         rows = annotate(features, feature_sheet.turned_to(features).frame)
         annotation = side_by_side(annotation, rows, features)
         notes += feature_sheet.notes
-        if rows.shape[1] and len(lacking := features[rows.isna().all(axis=1)]):
-            number = counted(len(lacking), "feature")
-            notes.append(f"The feature metadata lacks {number}: {listed(lacking)}.")
+        if rows.shape[1] and len(bare := features[rows.isna().all(axis=1)]):
+            number = counted(len(bare), "feature")
+            notes.append(f"The feature metadata lacks {number}: {listed(bare)}.")
     if annotation is not None:
         annotation.index = features
     notes += _dates_among(features)

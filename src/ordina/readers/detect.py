@@ -126,7 +126,7 @@ def _from_columns(source: Source, request: Request, format: str, columns: Column
         draft.format = "biom"
     elif "salmon" in source.name.lower() and columns.names[0] in ("gene_id", "tx", "Name"):
         draft.format = "salmon"
-    elif not isinstance(draft.features, pd.RangeIndex) and mostly(_SEQUENCE, draft.features.values):
+    elif draft.features.dtype == object and mostly(_SEQUENCE, draft.features.values):
         draft.format = "dada2"
     if len(draft.samples) == 1 and draft.format in ("htseq", "metaphlan"):
         draft.samples = pd.Index([source.stem])

@@ -11,7 +11,8 @@ import pandas as pd
 
 from ordina.errors import InputError
 from ordina.linalg.storage import Array, select
-from ordina.table.ids import index_of
+from ordina.table.columns import DECLARED
+from ordina.table.ids import as_text, index_of
 from ordina.table.table import swapped_sides
 from ordina.text import listed
 
@@ -29,6 +30,13 @@ class Request:
     layer: str | None = None
     sheet: str | int | None = None
     memory: float = 1e9
+    typed: Collection[str] = ()
+    """The columns that were given a metadata type."""
+    data: Collection[str] = ()
+    """Those that were given the type "data": they are no annotation, whatever they look like."""
+
+    def expects_feature(self, name: str) -> bool:
+        return name in self.data or (self.features is not None and name in self.features)
 
     def choose_layer(self, layers: Collection[str], name: str) -> str:
         """The layer asked for, or else the first."""
@@ -70,6 +78,17 @@ class Draft:
             feature_metadata=None if annotation is None else annotation[keep],
             notes=[*self.notes, *notes],
         )
+
+    def with_features_as_metadata(self, moved: Array) -> Draft:
+        columns = (
+            [] if self.metadata is None else [(n, c.to_numpy()) for n, c in self.metadata.items()]
+        )
+        for name, cells in zip(self.features[moved], self.values[:, moved].T, strict=True):
+            columns.append((str(name), list(map(as_text, cells.tolist()))))
+        metadata = frame_of(columns)
+        assert metadata is not None
+        metadata.attrs[DECLARED] = dict.fromkeys(map(str, self.features[moved]), "category")
+        return replace(self.keep_features(~moved), metadata=metadata)
 
     def keep_samples(self, keep: Array, *notes: str) -> Draft:
         return self.transposed().keep_features(keep, *notes).transposed()

@@ -48,7 +48,8 @@ def read(
         rank: The rank to take from a MetaPhlAn table; species by default.
         layer: Which matrix to take from a file that holds several.
         sheet: The name of a worksheet, or its number from 1.
-        types: "category", "number", "date" or "id", for any metadata columns.
+        types: "category", "number", "date" or "id", for any metadata columns, or for columns of
+            the table that are metadata; "data" for one that only looks like annotation.
         memory: The working budget, in bytes or as "2GB"; 1 GB by default. A table that would take
             over a third of it stays on disk, where its format allows.
     """
@@ -63,7 +64,10 @@ def read(
         features = feature_sheet.frame.index
     is_listed = features is not None and not isinstance(features, pd.RangeIndex)
     expected = text_ids(pd.Index(features)) if is_listed else None
-    request = Request(listing, expected, samples, rank, layer, sheet, _in_bytes(memory))
+    as_data = [name for name, kind in (types or {}).items() if str(kind).lower() == "data"]
+    types = {name: kind for name, kind in (types or {}).items() if name not in as_data}
+    budget = _in_bytes(memory)
+    request = Request(listing, expected, samples, rank, layer, sheet, budget, list(types), as_data)
     with working(f"Reading {source.name}"):
         draft = read_draft(source, request)
     if rank is not None and draft.format != "metaphlan":

@@ -115,8 +115,13 @@ def side_by_side(own: pd.DataFrame | None, given: pd.DataFrame, ids: pd.Index) -
     if own is not None:
         rest = own.loc[:, ~own.columns.isin(given.columns)].reset_index(drop=True)
         joined = pd.concat([joined, rest], axis=1)
-    joined.index, joined.attrs = ids, given.attrs
+        joined.attrs = {DECLARED: _declared(rest) | _declared(given)}
+    joined.index = ids
     return joined
+
+
+def _declared(sheet: pd.DataFrame) -> dict[str, str]:
+    return {name: kind for name, kind in sheet.attrs.get(DECLARED, {}).items() if name in sheet}
 
 
 def _choose_worksheet(grids: dict[str, Grid], holds_table: bool) -> str:

@@ -1,4 +1,4 @@
-"""A folder with one file for each sample: from HTSeq, featureCounts, salmon or MetaPhlAn."""
+"""A folder with one file for each sample: from HTSeq, featureCounts, salmon, RSEM or MetaPhlAn."""
 
 import re
 from collections.abc import Callable
@@ -12,7 +12,10 @@ from ordina.readers.formats import salmon
 from ordina.readers.source import Source
 from ordina.text import counted, listed
 
-_PROFILE = re.compile(rb"^([kd]__|Geneid\tChr\t|Name\tLength\tEff|target_id\tlength)", re.MULTILINE)
+_PROFILE = re.compile(
+    rb"^([kd]__|Geneid\tChr\t|Name\tLength\tEff|target_id\tlength|gene_id\ttranscript_id\(s\))",
+    re.MULTILINE,
+)
 _LARGEST = 200e6
 
 
@@ -29,7 +32,8 @@ def read(folder: Source, read_file: Callable[[Source], Draft]) -> Draft:
     if not drafts:
         raise InputError(
             f"{folder.name} is a folder, but not one of 10x files, a Zarr store, or one file for "
-            "each sample from HTSeq, featureCounts, salmon or MetaPhlAn. Name the table's file."
+            "each sample from HTSeq, featureCounts, salmon, RSEM or MetaPhlAn. Name the table's "
+            "file."
         )
     merged = _merge(drafts)
     merged.notes.insert(0, f"Joined {counted(len(drafts), 'file')} of {folder.name} by feature id.")

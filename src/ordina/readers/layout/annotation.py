@@ -38,7 +38,8 @@ def numeric_annotation(
     else:
         expected = () if request.features is None else request.features
         found |= _about_samples(columns, rest, ids, () if sheet is None else sheet.columns)
-    return sorted(column for column in found if columns.names[column] not in expected)
+    names = columns.names
+    return sorted(c for c in found if names[c] not in expected and names[c] not in request.data)
 
 
 def _about_features(
@@ -50,6 +51,9 @@ def _about_features(
     found = {c for c in outer if says(words.ABOUT_FEATURES, names[c])}
     found |= {c for c in outer if says(words.ABOUT_ROWS, names[c])}
     found |= {c for c in numeric if words.ABOUT_CELLS.search(names[c])}
+    statistics = {c for c in outer if words.STATISTIC.search(names[c])}
+    if 2 * len(statistics - found) <= len(numeric) - len(found):  # or they are the table
+        found |= statistics
     doubtful = {c for c in outer if says(words.PERHAPS_ABOUT_FEATURES, names[c])}
     doubtful = (doubtful | _among_leading_text(columns, numeric, ids)) - found
     wordy = {c for c in outer - found - doubtful if not has_digit(names[c])}
@@ -102,9 +106,12 @@ def _about_samples(
     names = columns.names
     outer = {*numeric[:LEADING], *numeric[-LEADING:]}
     found = {c for c in outer if says(words.ABOUT_SAMPLES, names[c]) and _is_whole(columns, c)}
+    found |= {c for c in outer if words.SERIAL.search(names[c]) and _is_serial(columns, c)}
+    found |= {c for c in outer if says(words.ABOUT_DESIGN, names[c]) and _has_levels(columns, c)}
     found |= _among_leading_text(columns, numeric, ids)
     some = [names[column] for column in numeric[:: len(numeric) // 100 + 1]]
-    if len(numeric) < words.WIDE and sum(map(has_digit, some)) < max(MANY, 0.7 * len(some)):
+    n_ids = sum(has_digit(name) or bool(words.FEATURE_ID.match(name)) for name in some)
+    if len(numeric) < words.WIDE and n_ids < max(MANY, 0.7 * len(some)):
         return found
     found |= {c for c in outer if says(words.ABOUT_SUBJECTS, names[c])}
     if 2 * sum(name in in_sheet for name in some) < len(some):  # or the table is its own sheet
@@ -142,12 +149,24 @@ def _is_whole(columns: Columns, column: int) -> bool:
     return not any(re.search(r"[.,]0*[1-9]", cell) for cell in columns.texts(column)[:100])
 
 
+def _is_serial(columns: Columns, column: int) -> bool:
+    return len(columns) >= MANY and is_numbered(columns.texts(column))
+
+
+def _has_levels(columns: Columns, column: int) -> bool:
+    """Whether the values were set by design: a few, each for several samples."""
+    counts = Counter(columns.texts(column)[:1000])
+    return min(counts.values()) > 1 and 3 * len(counts) <= counts.total()
+
+
 def _is_index_or_jotting(columns: Columns, column: int) -> bool:
     name = columns.names[column]
-    if not (says(words.NAMES_COUNTER, name) or name in ("X", "id", "ID")) or not any(columns.names):
+    if not (says(words.NAMES_COUNTER, name) or name in ("X", "X.1", "X.2", "id", "ID")) or not any(
+        columns.names
+    ):
         return False
     cells = columns.texts(column)
-    is_named = name.lower() in ("idx", "index", "id")
+    is_named = name.lower() in ("idx", "index", "id") or name.startswith("Unnamed: 0")
     if not name and 2 * cells.count("") > len(cells):
         return True
     return is_counter(cells) or (is_named and all(map(str.isdigit, cells)))

@@ -8,6 +8,7 @@ from ordina.linalg.storage import Array
 from ordina.readers.draft import Draft, Request, frame_of
 from ordina.readers.layout import orientation, roles
 from ordina.readers.layout.annotation import numeric_annotation
+from ordina.readers.layout.codes import without_group_codes, without_missing_codes
 from ordina.readers.layout.columns import Columns
 from ordina.readers.layout.quantities import one_quantity
 from ordina.readers.layout.square import as_distances
@@ -22,7 +23,7 @@ def read_columns(columns: Columns, request: Request, format: str) -> Draft:
     """Find the ids, the annotation and the side that holds the samples."""
     if not len(columns) or columns.is_void.all():
         raise InputError(f"{columns.file} has a header and no rows under it.")
-    id_at, by_sheet = _ids_by_sheet(columns, roles.id_column(columns), request)
+    id_at, by_sheet = _ids_by_sheet(columns, roles.id_column(columns, request.data), request)
     ids = None if id_at is None else columns.texts(id_at)
     is_data = ~columns.is_void & ~columns.is_text & (np.arange(len(columns.names)) != id_at)
     numeric = np.flatnonzero(is_data)
@@ -41,7 +42,8 @@ def read_columns(columns: Columns, request: Request, format: str) -> Draft:
         return distances
     draft = without_summaries(without_summaries(draft, "row").transposed(), "column")
     draft.notes.insert(0, orientation.stated(side, reason))
-    return one_quantity(draft, request, columns.file) if side == "columns" else draft.transposed()
+    draft = one_quantity(draft, request, columns.file) if side == "columns" else draft.transposed()
+    return without_group_codes(without_missing_codes(draft), request)
 
 
 def _as_laid_out(columns: Columns, id_at: int | None, numeric: Array, format: str) -> Draft:
@@ -114,7 +116,7 @@ def _side_by_content(
             side, other = ("columns", "rows") if down > across else ("rows", "columns")
             return side, f"since the expected features are in {other}"
     for name in [] if columns.header_rows is None else columns.header_rows.columns:
-        if words.says(words.ABOUT_SAMPLES, name):
+        if words.says(words.ABOUT_SAMPLES, name) or words.says(words.PERHAPS_ABOUT_SAMPLES, name):
             return "columns", f"since the row {name!r} describes samples"
     outer = [*range(min(len(names), 30)), *np.flatnonzero(columns.is_text)[:30]]
     other_names = [names[column] for column in outer if column != id_at]

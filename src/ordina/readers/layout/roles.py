@@ -1,12 +1,13 @@
 """Which column holds the ids."""
 
-import re
+from collections.abc import Container
 
 import numpy as np
 
 from ordina.readers.layout.columns import Columns
 from ordina.readers.text import vocabulary as words
 from ordina.readers.text.vocabulary import says
+from ordina.table.numbers import any_padded
 
 LEADING = 30
 """Ids and numeric annotation are looked for among this many columns at either end."""
@@ -22,14 +23,21 @@ def id_candidates(columns: Columns) -> list[int]:
     return sorted({*present[:1], *named, *text})
 
 
-def id_column(columns: Columns) -> int | None:
-    """The column of row ids, going by the file alone."""
+def id_column(columns: Columns, as_data: Container[str]) -> int | None:
+    """The column of row ids, going by the file alone. It is none of those named `as_data`."""
+    found = _likeliest_ids(columns)
+    return None if found is None or columns.names[found] in as_data else found
+
+
+def _likeliest_ids(columns: Columns) -> int | None:
     first, *others = id_candidates(columns)
     name, cells = columns.names[first], columns.texts(first)
     is_named = says(words.NAMES_IDS, name) and any(columns.names)
     counts_rows = is_counter(cells)
     if counts_rows and (says(words.NAMES_COUNTER, name) or name == "X"):
         is_named = False
+    if is_named and says(words.NAMES_UNITS, name) and not _is_varied(cells):
+        is_named = False  # each mouse or site has several rows
     for column in (c for c in others if "sample" in columns.names[c].lower()):
         is_better = says(words.NAMES_IDS, columns.names[column]) and not _is_distinct(cells)
         if is_better and _is_distinct(columns.texts(column)):  # as in: subject, sample
@@ -45,14 +53,17 @@ def id_column(columns: Columns) -> int | None:
         found = columns.texts(column)
         if _is_distinct(found) or (rank(column) < 2 and _is_varied(found)):
             return column
-    is_padded = any(re.match(r"0\d", cell) for cell in cells[:1000])
+    is_padded = any_padded(cells[:1000]) and _is_varied(cells)
     if is_padded or not any(columns.names):
         return first if is_padded else None
     # Whole numbers are ids if they rise, or if they are too many to be all distinct by chance.
     is_serial = is_numbered(cells) and (
-        len(cells) > 1000 or (len(cells) >= MANY and cells == sorted(cells, key=int))
+        len(cells) > 1000
+        or (len(cells) >= MANY and cells == sorted(cells, key=int))
+        or (len(cells) >= MANY and bool(words.SERIAL.search(name)))
+        or says(words.NAMES_COUNTER, name)
     )
-    return first if is_serial or (counts_rows and says(words.NAMES_COUNTER, name)) else None
+    return first if is_serial else None
 
 
 def is_numbered(cells: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -103,7 +104,13 @@ def find_fields(grid: Grid, file: str) -> Fields:
     some = grid[len(grid) // 3 :].spread(15)
     usual = _usual(len(some.filled(row)) for row in range(len(some)))
     top = next((row for row in range(len(grid)) if _is_header(grid, row, usual)), 0)
-    below = grid[top + 1 :]
+    names, n_header_rows = grid.row(top), 1
+    if len(set(names)) < len(names):
+        for upper in range(max(top - 1, 0), min(top + 1, len(grid) - 2)):
+            if joined := _joined_names(grid.row(upper), grid.row(upper + 1), upper < top):
+                top, names, n_header_rows = upper, joined, 2
+                break
+    below = grid[top + n_header_rows :]
     is_remark = _remarks(below, usual)
     rows = below[~is_remark] if is_remark.any() else below
 
@@ -116,7 +123,8 @@ def find_fields(grid: Grid, file: str) -> Fields:
             f"Skipped {number} of titles or comments in {file}: "
             f"{listed([repr(shortened(text, 40)) for text in skipped], 3)}."
         )
-    names = grid.row(top)
+    if n_header_rows == 2:
+        notes.append(f"Joined the two header rows of {file}, into names such as {names[-1]}.")
     if _lacks_corner(names, rows):
         names.insert(0, "")
         notes.append(f"The header of {file} is one field short, so its first column holds ids.")
@@ -162,6 +170,19 @@ def _is_header(grid: Grid, row: int, usual: int) -> bool:
     is_short = grid.widths[row] + 1 == grid.widths[row + 1]
     is_adjacent = grid.lines[row] + 1 == grid.lines[row + 1]
     return is_short and is_adjacent and (len(filled) > 1 or " " not in first)
+
+
+def _joined_names(upper: list[str], lower: list[str], lower_is_header: bool) -> list[str]:
+    """Groups above their replicates as WT_1, WT_2, KO_1, if only that tells the columns apart."""
+    if not (lower_is_header or says(NAMES_IDS, lower[0])) or len(upper) > len(lower):
+        return []
+    # A merged cell has its text in the first of its columns.
+    groups = [*accumulate(upper[1:] + [""] * (len(lower) - len(upper)), lambda a, b: b or a)]
+    pairs = list(zip(groups, lower[1:], strict=True))
+    are_replicates = len(set(filter(None, lower[1:]))) < sum(map(bool, lower[1:]))
+    if not are_replicates or len(set(pairs)) < len(pairs):
+        return []
+    return [lower[0] or upper[0], *("_".join(filter(None, pair)) for pair in pairs)]
 
 
 def _remarks(rows: Grid, usual: int) -> Array:

@@ -13,7 +13,7 @@ _FEATURE = (
     "peptide|metabolite|compound|lipid|transcript|tx|target|symbol|genesymbol|hugosymbol|mirna|"
     "ensgene|ensembl|ensemblgene|entrez|entrezgene|uniprot|idref|snp|rs|variant|marker|cpg|peak|"
     "pathway|genefamily|ko|variable|tracking|representativesequence|orf|locustag|sgrna|"
-    "wavelength(nm)?|wavenumber|ramanshift|chemicalshift|ppm"
+    "(wavelength|lambda)?nm|wavelength|(wavenumber|ramanshift)(cm1|1cm)?|cm1|chemicalshift(ppm)?|ppm"
 )
 _IDS_SAMPLED = 15
 _PUNCTUATION = re.compile(r"[\W_]")
@@ -22,7 +22,13 @@ _ENDING = "(s|ids?|names?|no|number|code|accession|identifier)?"
 NAMES_SAMPLES = re.compile(f"({_SAMPLE}){_ENDING}")
 NAMES_FEATURES = re.compile(f"({_FEATURE}){_ENDING}")
 NAMES_IDS = re.compile(f"({_SAMPLE}|{_FEATURE}|site|row)?{_ENDING}(?<!^s)|rn|accession")
-NAMES_COUNTER = re.compile(r"idx|index|row(id|no|number)?|no|nr|unnamed0|indexlevel0|")
+NAMES_UNITS = re.compile(
+    f"(subject|patient|participant|individual|donor|animal|mouse|plot|station|site){_ENDING}"
+)
+"""These can be sampled more than once."""
+SERIAL = re.compile(r"(?i:[\s._-](id|no|nr)\.?|\s#)$|[a-z](ID|Id|No|Nr)$")
+"""The end of a name such as 'FishID' or 'Tree no.'."""
+NAMES_COUNTER = re.compile(r"idx|index|row(id|no|number)?|no|nr|unnamed0\d?|indexlevel0|")
 NAMES_TAXA = re.compile("genus|genera|phylum")
 """These head features only where they head the ids. Elsewhere they are groups of samples."""
 ABOUT_FEATURES = re.compile(
@@ -41,6 +47,12 @@ ABOUT_FEATURES = re.compile(
 """Numbers that describe a feature. With samples in rows, a length or a mass is a measurement."""
 ABOUT_ROWS = re.compile("(mean|average|median|total(?=.))(reads|counts?|abundance)?|stdev|variance")
 """Summaries of each row. They are no samples, but say nothing of where the samples are."""
+STATISTIC = re.compile(
+    r"(^|[\W_])(mean|avg|average|stdev|log2?[\W_]?(fc|fold[\W_]?change)|fold[\W_]?change|padj|fdr"
+    r"|[pq][\W_]?val(ue)?)($|[\W_])",
+    re.IGNORECASE,
+)
+"""A word in the name of a group's summary, or of a comparison: 'WT_mean', 'KO vs WT padj'."""
 PERHAPS_ABOUT_FEATURES = re.compile(
     "rt|start|end|stop|width|size|pos|score|mass|mw|gc|cm|stat|st?d"
 )
@@ -50,15 +62,20 @@ ABOUT_CELLS = re.compile(r"detection\W?p.?val|abs_call|bead_stde|avg_nbeads", re
 CONTROL = re.compile("blank|neg|pos|mock|control|ctrl|ntc|qc|pool|water|input|ref", re.IGNORECASE)
 UNASSIGNED = re.compile("other|un(assigned|classified|known|identified|mapped)", re.IGNORECASE)
 ONLY_ABOUT_FEATURES = re.compile(
-    r"chr|chrom|strand|(row)?(mz|retentiontime)(min)?|taxonomy|consensuslineage|phylum|"
+    r"chr|chrom|strand|(row)?(mz|retentiontime)(min)?|taxonomy(id|lvl)?|consensuslineage|phylum|"
     r"gene(name|symbol)s?|symbol|(effective|gene)length|"
     r"(unique)?peptides|psms|basemean|log2foldchange|logfc"
 )
 ABOUT_SAMPLES = re.compile(
     rf"(batch|class|group|label|qc|replicate|rep|plate|lane|block|condition|treatment|sex|gender|"
-    rf"cluster|cage|(injection|run)?order|injection|timepoint|year|target|{_SAMPLE})"
+    rf"genotype|cultivar|tissue|diagnosis|phenotype|cohort|category|date|"
+    rf"site|transect|quadrat|tank|cluster|cage|(injection|run)?order|injection|timepoint|year|target|{_SAMPLE})"
     r"(id|no|number|code)?"
 )
+PERHAPS_ABOUT_SAMPLES = re.compile("diet|disease|strain|status|outcome|response")
+"""These are groups where they hold text, and may be ratings where they hold numbers."""
+ABOUT_DESIGN = re.compile("(time|dose)(h|min|days?|mg|mgkg|um)?|hours?|days?|weeks?|months?|visit")
+"""These describe a sample where a few values recur, and may be measurements otherwise."""
 ABOUT_SUBJECTS = re.compile(
     "age(years?)?|bmi|(body)?weight|height|education|dose|time|visit|days?|week|month|ph|rin|"
     "temperature|latitude|longitude|librarysize"

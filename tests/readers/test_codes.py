@@ -1,0 +1,66 @@
+"""Groups and missing values that are coded as numbers, under names that say nothing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ordina
+from ordina import InputError
+
+N = 24
+IDS = pd.Index([f"s{i}" for i in range(N)], name="sample")
+GROUPS = np.arange(N) % 3
+
+
+def simulated(draw, *parameters):
+    values = getattr(np.random.default_rng(0), draw)(*parameters, (N, 5))
+    return pd.DataFrame(values, IDS, ["ash", "birch", "cedar", "elm", "fir"])
+
+
+@pytest.mark.parametrize("place", [0, 5])
+@pytest.mark.parametrize("side", ["rows", "columns"])
+def test_codes_beside_measurements_are_groups(place, side, write):
+    frame = simulated("normal", 5, 1)
+    frame.insert(place, "Sorte", GROUPS)
+    path = write((frame if side == "rows" else frame.T).to_csv())
+    table = ordina.read(path, pd.DataFrame({"diet": "lean"}, IDS))
+    assert np.array_equal(table.values, simulated("normal", 5, 1))
+    assert table.metadata["Sorte"].dtype == "category"
+    assert table.metadata["Sorte"].tolist() == list(map(str, GROUPS))
+    assert any("Sorte=data" in note for note in table.notes)
+    assert np.array_equal(ordina.read(path, samples=side, types={"Sorte": "data"}).values, frame)
+
+
+def test_numbered_blocks_of_rows_are_groups_among_counts(write):
+    frame = simulated("poisson", 1).assign(Becken=np.sort(GROUPS) + 1)
+    assert list(ordina.read(write(frame.to_csv())).metadata) == ["Becken"]
+
+
+@pytest.mark.parametrize("draw", [("integers", 1, 6), ("binomial", 2, 0.4), ("binomial", 1, 0.5)])
+def test_ratings_and_genotypes_stay_even_if_sorted(draw, write):
+    frame = simulated(*draw).sort_values("ash")
+    table = ordina.read(write(frame.to_csv()))
+    assert np.array_equal(table.values, frame) and len(table.notes) == 1
+
+
+def test_a_doubtful_column_stays_with_a_note_and_can_be_set_aside(write):
+    path = write(simulated("poisson", 400).assign(Becken=GROUPS).to_csv())
+    table = ordina.read(path)
+    assert "Becken" in table.features and any("Becken=category" in note for note in table.notes)
+    table = ordina.read(path, types={"Becken": "category", "fir": "number"})
+    assert table.shape == (N, 4) and table.metadata["Becken"].dtype == "category"
+    assert np.array_equal(table.metadata["fir"], simulated("poisson", 400)["fir"])
+
+
+def test_the_type_data_overrules_a_name(write):
+    path = write(simulated("poisson", 400).assign(year=2000 + GROUPS, site="north").to_csv())
+    assert "year" in ordina.read(path, types={"year": "data"}).features
+    with pytest.raises(InputError, match="no such column of numbers"):
+        ordina.read(path, types={"site": "data"})
+
+
+@pytest.mark.parametrize(("spread", "expected"), [(1, np.nan), (300, -999)])
+def test_minus_999_is_missing_unless_other_values_come_near(spread, expected, write):
+    frame = simulated("normal", 0, spread)
+    frame.iloc[3, 2] = -999
+    np.testing.assert_equal(ordina.read(write(frame.to_csv())).values[3, 2], expected)

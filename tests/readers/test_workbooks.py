@@ -1,0 +1,33 @@
+"""Excel workbooks."""
+
+import datetime
+
+import numpy as np
+import openpyxl
+import pytest
+
+import ordina
+from ordina import InputError
+
+
+def test_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read this first"])
+    data, samples = book.create_sheet("Counts"), book.create_sheet("Samples")
+    rows = [["sample", "TP53", datetime.date(2024, 3, 1), "B"], [1, 1.5, 2, 3], [2, 4, None, 6]]
+    for row in [["Experiment 4"], [], *rows]:
+        data.append(row)
+    for row in [["sample", "diet"], [2, "fat"], [1, "lean"]]:
+        samples.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    table = ordina.read(path)
+    np.testing.assert_array_equal(table.values, [[1.5, 2, 3], [4, np.nan, 6]])
+    assert table.metadata["diet"].to_dict() == {"1": "lean", "2": "fat"}
+    assert any("2024-03-01" in note and "date" in note for note in table.notes)
+    assert list(ordina.read_metadata(path).index) == ["2", "1"]
+    with pytest.raises(InputError, match="has no sheet 'Other'"):
+        ordina.read(path, sheet="Other")
+    data["B5"] = "#DIV/0!"
+    book.save(path)
+    with pytest.raises(InputError, match="Row '2', column 'TP53' holds '#DIV/0!'"):
+        ordina.read(path)
