@@ -13,7 +13,7 @@ _CALLS = 100_000  # Python's own share of a Lanczos step
 
 def usual_steps(k: int, width: int) -> float:
     """How many Lanczos steps find k axes of a spectrum that sinks into noise."""
-    return 2.5 + 3 / sqrt(width) + 3.2 * k / width + min(k / 6, 10)
+    return 3.5 + 4 / sqrt(width) + 3 * k / width + min(k / 6, 10)
 
 
 def eigh_cost(size: float) -> float:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from operator import iadd
 from typing import Any, Self
 
 import numpy as np
 
 from ordina.linalg.costs import COMPILED_CELLS, WIDEST, Layout
 from ordina.linalg.memory import require_memory
+from ordina.linalg.operator.blocks import BLOCK_CELLS, THREAD_CELLS, Blocks, Pass
 from ordina.linalg.operator.moments import Moments
 from ordina.linalg.operator.side import Side
 from ordina.linalg.planner import gram_comes_with_moments
@@ -25,15 +25,13 @@ from ordina.linalg.products import (
     stacked_triangle,
 )
 from ordina.linalg.storage import Array, Matrix, Stream, is_sparse, select, to_dense
-from ordina.linalg.threads import chunks, even_chunks, parallel_map, serial_blas, shares
+from ordina.linalg.threads import even_chunks, serial_blas
 
 Product = Callable[[Array], Array]
-Blocks = Iterator[tuple[slice, Array]]
 
-_BLOCK_CELLS = 40_000
+_QR_CELLS = 40_000
 _BROAD_BLOCK_ROWS = 1_536
 _REMEMBERED_SIDE = 1_000
-_THREAD_CELLS = 300_000
 _BLAS_THREADS_FROM = 1_000_000  # multiplications
 _NOT_WORTH_COMPILING = 5e7  # multiplications in a dense cross-product
 
@@ -87,6 +85,10 @@ class Operator:
     @property
     def layout(self) -> Layout:
         return Layout(*self.shape)
+
+    def is_array_of(self, dtype: Any) -> bool:
+        """Whether `values` is already A itself, in this precision."""
+        return self.is_plain and isinstance(self.values, np.ndarray) and self.values.dtype == dtype
 
     def minus(
         self,
@@ -174,51 +176,36 @@ class Operator:
             f"A dense copy of the {n:,} × {p:,} table",
             "Keep fewer features with top=.",
         )
-        return self._dense_rows(slice(0, n), dtype)
+        return self._formed(dtype)
 
     def times(self, vectors: Array) -> Array:
         """A V."""
-        if (
-            self.is_plain
-            and isinstance(self.values, np.ndarray)
-            and self.values.dtype == vectors.dtype
-        ):
+        if self.is_array_of(vectors.dtype):
             return multiply(self.values, vectors)
         if not self.is_upright:
-            return self.T._summed(
-                lambda blocks: sum(block_times(b.T, vectors[s]) for s, b in blocks)
-            )
+            return Pass(self.T).summed(lambda span, block: block_times(block.T, vectors[span]))
         product = np.empty((self.shape[0], vectors.shape[1]))
-        self._each_share(lambda blocks: [block_times(b, vectors, product[s]) for s, b in blocks])
+        Pass(self).each(lambda span, block: block_times(block, vectors, product[span]))
         return product
 
     def round_trip(self, vectors: Array) -> tuple[Array, Array]:
         """A V and AᵀA V, in one pass."""
         image = np.empty((self.shape[0], vectors.shape[1]))
-        back = self._summed(
-            lambda blocks: sum(
-                block_times(b.T, block_times(b, vectors, image[s])) for s, b in blocks
-            )
-        )
-        return image, back
+
+        def there_and_back(span: slice, block: Array) -> Array:
+            return block_times(block.T, block_times(block, vectors, image[span]))
+
+        return image, Pass(self).summed(there_and_back)
 
     def normal(self, dtype: Any, width: int = WIDEST) -> Product:
         """The function V → AᵀA V in this precision, for many calls with about `width` vectors."""
         if dtype == np.float64:
             return lambda vectors: self.round_trip(vectors)[1]
-        copy, (n, p) = self.dense(dtype), self.shape
-        length = max(_THREAD_CELLS // p, 16 * width)
-        parts = [
-            [copy[s] for s in chunks(share, length)] for share in shares(n, _THREAD_CELLS // p)
-        ]
-
-        def product(vectors: Array) -> Array:
-            def of(blocks: list[Array]) -> Array:
-                return reduce(iadd, (block_times(b.T, block_times(b, vectors)) for b in blocks))
-
-            return reduce(iadd, parallel_map(of, parts))
-
-        return product
+        rows = max(2 * BLOCK_CELLS // self.shape[1], 16 * width)
+        over_copy = Pass(Operator(self.dense(dtype)), dtype, block_rows=rows)
+        return lambda vectors: over_copy.summed(
+            lambda _, block: block_times(block.T, block_times(block, vectors))
+        )
 
     def row_squares(self, weights: Array | None = None) -> Array:
         """Each row's sum of squares, with a weight on each column."""
@@ -244,15 +231,17 @@ class Operator:
         """The R of A = QR, without A in memory."""
         size = self.shape[1]
         start = np.empty((0, size))
-        triangles = self._each_share(
-            lambda blocks: reduce(stacked_triangle, (b for _, b in blocks), start),
-            length=max(4 * size, _BLOCK_CELLS // size),
+        triangles = Pass(self, block_rows=max(4 * size, _QR_CELLS // size)).each_share(
+            lambda blocks: reduce(stacked_triangle, (block for _, block in blocks), start)
         )
         return stacked_triangle(*triangles)
 
     def hidden_squares(self) -> float:
         """The sum of squares that products hold at first and then cancel, losing digits."""
         return 0.0
+
+    def _formed(self, dtype: Any) -> Array:
+        return Pass(self, dtype).formed(slice(0, self.shape[0]))
 
     def _column_sums(self) -> tuple[Array, Array]:
         """Each column's sum, and its sum of squares."""
@@ -261,20 +250,18 @@ class Operator:
         def of(block: Array) -> Array:
             return np.array([np.ones(len(block)) @ block, np.einsum("ij,ij->j", block, block)])
 
-        if n * p < _BLOCK_CELLS:
+        if n * p < BLOCK_CELLS:
             sums = of(self.take_rows(slice(None)))
         elif self.is_upright:
-            sums = self._summed(lambda blocks: sum(of(block) for _, block in blocks))
+            sums = Pass(self).summed(lambda _, block: of(block))
         else:
-            parts = self.T._each_share(lambda blocks: np.hstack([of(b.T) for _, b in blocks]))
-            sums = np.hstack(parts)
+            sums = np.hstack(Pass(self.T).each(lambda _, block: of(block.T)))
         return sums[0], sums[1]
 
     def _row_squares(self, weights: Array) -> Array:
         if not self.is_upright:
-            return self.T._summed(lambda blocks: sum(weights[s] @ (b * b) for s, b in blocks))
-        parts = self._each_share(lambda blocks: [(b * b) @ weights for _, b in blocks])
-        return np.concatenate([part for share in parts for part in share])
+            return Pass(self.T).summed(lambda span, block: weights[span] @ (block * block))
+        return np.concatenate(Pass(self).each(lambda _, block: (block * block) @ weights))
 
     def _products(self, dtype: Any) -> tuple[Array, Array]:
         """Each column's sum before it is scaled, and AᵀA."""
@@ -303,7 +290,7 @@ class Operator:
             # One output with the threads on its tiles, since a copy for each would be large.
             spans = even_chunks(n, _BROAD_BLOCK_ROWS)
             with serial_blas():
-                return reduce(np.add, (add(upper, self._dense_rows(s, dtype)) for s in spans))
+                return reduce(np.add, (add(upper, Pass(self, dtype).formed(s)) for s in spans))
 
         def gather(blocks: Blocks) -> Array:
             bordered = np.zeros((p + 1, p))
@@ -313,59 +300,7 @@ class Operator:
 
         # BLAS's own threads only slow a small cross-product down.
         with serial_blas() if n * p * p > _BLAS_THREADS_FROM else nullcontext():
-            bordered = self._summed(gather, dtype, _THREAD_CELLS * 100 // (p + 100))
+            thread_cells = THREAD_CELLS * 100 // (p + 100)  # a longer row is more work for each
+            bordered = reduce(np.add, Pass(self, dtype, thread_cells).each_share(gather))
         upper += bordered[:p]
         return bordered[p]
-
-    def _dense_rows(self, span: slice, dtype: Any) -> Array:
-        shape = span.stop - span.start, self.shape[1]
-        if shape[0] * shape[1] < _THREAD_CELLS:
-            return self.take_rows(span, dtype)
-        rows = self._buffer(shape, dtype)
-
-        def fill(share: slice) -> None:
-            for part in chunks(share, self._block_length):
-                source = slice(span.start + part.start, span.start + part.stop)
-                self.take_rows(source, dtype, rows[part])
-
-        parallel_map(fill, shares(shape[0], _THREAD_CELLS // shape[1]))
-        return rows
-
-    @property
-    def _block_length(self) -> int:
-        """Narrow blocks should stay in a core's own cache; broad ones should keep BLAS busy."""
-        p = self.shape[1]
-        return _BLOCK_CELLS // p if p < 128 else max(256, 5 * _BLOCK_CELLS // p)
-
-    def _buffer(self, shape: tuple[int, int], dtype: Any) -> Array:
-        """An empty array that is laid out as X is."""
-        strides = getattr(self.values, "strides", (1, 0))
-        return np.empty(shape, dtype, "F" if abs(strides[0]) < abs(strides[1]) else "C")
-
-    def _each_share(
-        self,
-        task: Callable[[Blocks], Any],
-        dtype: Any = float,
-        least: int = _THREAD_CELLS,
-        length: int | None = None,
-    ) -> list[Any]:
-        """Run `task` on each thread, over its blocks of rows. A block lasts until the next.
-
-        A thread gets at `least` so many cells, in blocks of `length` rows.
-        """
-        n, p = self.shape
-        length = min(length or self._block_length, n)
-        ready = self.is_plain and isinstance(self.values, np.ndarray) and self.values.dtype == dtype
-
-        def blocks(share: slice) -> Blocks:
-            buffer = self._buffer((length, p), dtype)
-            for span in chunks(share, length):
-                out = buffer[: span.stop - span.start]
-                yield span, self.values[span] if ready else self.take_rows(span, dtype, out)
-
-        return parallel_map(lambda share: task(blocks(share)), shares(n, least // p))
-
-    def _summed(
-        self, task: Callable[[Blocks], Any], dtype: Any = float, least: int = _THREAD_CELLS
-    ) -> Array:
-        return reduce(np.add, self._each_share(task, dtype, least))

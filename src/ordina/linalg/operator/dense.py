@@ -8,6 +8,7 @@ import numpy as np
 from ordina.linalg.costs import WIDEST
 from ordina.linalg.operator import Operator, Product
 from ordina.linalg.operator import dense_kernels as kernels
+from ordina.linalg.operator.blocks import Pass
 from ordina.linalg.simd import LANES, aligned_zeros
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, parallel_map, shares
@@ -119,7 +120,7 @@ class LargeOperator(Operator):
         tiles = aligned_zeros(shape, np.float32)
 
         def fill(share: slice) -> None:
-            rows = self._buffer((6 * _TILE_ROWS, width), np.float32)
+            rows = Pass(self, np.float32).buffer(6 * _TILE_ROWS, width)
             rows[:] = 0
             for bands in chunks(share, 6):
                 span = slice(bands.start * _TILE_ROWS, min(bands.stop * _TILE_ROWS, n))

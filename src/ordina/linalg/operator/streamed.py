@@ -96,8 +96,8 @@ class StreamOperator(Operator):
         bordered = self._pieces(_itself).accumulated(start, _add_products)
         return bordered[size], bordered[:size]
 
-    def _dense_rows(self, span: slice, dtype: Any) -> Array:
-        return self._pieces(methodcaller("dense", dtype)).stacked(self.values.axis)[span]
+    def _formed(self, dtype: Any) -> Array:
+        return self._pieces(methodcaller("dense", dtype)).stacked(self.values.axis)
 
     def _pieces(self, task: Callable[..., Any], *arguments: Any) -> Stream:
         """The stream of `task(operator of a block, *arguments)`."""
