@@ -1,6 +1,6 @@
-"""How often the interpretation is right on simulated data, and how long it takes.
+"""How often the interpretation is right on simulated data.
 
-Every figure but the times is a percentage of RUNS seeded runs.
+Every figure is a percentage of RUNS seeded runs.
 """
 
 import os
@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 import ordina
-from harness import measure, show
 from ordina.interpret.analysis import interpret
 
 RUNS = int(os.environ.get("RUNS", 50))
@@ -246,17 +245,4 @@ def outliers():
     table("Outliers", trials)
 
 
-def speed():
-    rng = np.random.default_rng(0)
-    for n, p, k in [(210, 21_000, 10), (8, 64_000, 7), (100_000, 50, 10), (1_000_000, 60, 50)]:
-        rank = min(n // 2, 20)
-        values = rng.standard_normal((n, p), np.float32)
-        values += (rng.standard_normal((n, rank)) @ rng.standard_normal((rank, p))).astype("f") / 3
-        data = ordina.Table(values, metadata=irrelevant(rng, n).iloc[:, [0, 3, 5, 8]])
-        fitted = [ordina.pca(data, k) for _ in range(2)]
-        interpret(fitted.pop())
-        timed = measure("interpret", lambda fitted=fitted: interpret(fitted[0]), repeats=1)
-        show(f"{n:,} × {p:,}, {k} axes, 4 columns", timed, [])
-
-
-CASES = {"components": components, "metadata": metadata, "outliers": outliers, "speed": speed}
+CASES = {"components": components, "metadata": metadata, "outliers": outliers}

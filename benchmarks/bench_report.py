@@ -1,8 +1,9 @@
-"""Writing the report, from a result and its interpretation, and using it in Chromium."""
+"""From a result to its findings, its report and its figures; and using the report in Chromium."""
 
 import shutil
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,18 +33,25 @@ def study(n, p, k):
         ids,
     )
     genes = pd.Index([f"ENSG{number:011}" for number in range(p)])
-    fit = ordina.pca(ordina.Table(values, ids, genes, sheet), k)
-    return fit, interpret(fit)
+    return ordina.pca(ordina.Table(values, ids, genes, sheet), k)
 
 
-def writing(n, p, k):
-    fit, found = study(n, p, k)
+def telling(n, p, k):
+    """Each is timed once, as a result remembers its search, after a warm-up on a tiny table."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.html")
-        first = measure(
-            "first call, with its imports", lambda: ordina.write_report(fit, path, found), 1
-        )
-        show(f"Report of {n:,} × {p:,}, {k} axes: {path.stat().st_size / 1e6:.1f} MB", first, [])
+        for fit in (study(12, 50, 2), study(n, p, k)):
+            findings = measure("findings", partial(interpret, fit), 1)
+            found = findings.output
+            rows = [measure("report", partial(ordina.write_report, fit, path, found), 1)]
+            for format in ("png", "svg", "pdf"):
+                job = partial(ordina.plot.write_figures, fit, found, folder, format)
+                rows.append(measure(f"{format} figures", job, 1))
+        size = f"{n:,} × {p:,}, {k} axes"
+        show(f"Findings of {size}", findings, [])
+        show(f"Report of {size}: {path.stat().st_size / 1e6:.1f} MB", rows[0], [])
+        for row in rows[1:]:
+            show(f"{len(row.output)} figures of {size}", row, [])
 
 
 def browsing(n, p, k):
@@ -53,10 +61,10 @@ def browsing(n, p, k):
         return
     from playwright.sync_api import sync_playwright
 
-    fit, found = study(n, p, k)
+    fit = study(n, p, k)
     print(f"\nIn headless Chromium, with WebGL in software: {n:,} × {p:,}, {k} axes")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        path = ordina.write_report(fit, Path(folder, "report.html"), found)
+        path = ordina.write_report(fit, Path(folder, "report.html"))
         browser = playwright.chromium.launch(
             executable_path=program, args=["--enable-unsafe-swiftshader"]
         )
@@ -75,22 +83,12 @@ def browsing(n, p, k):
             print(f"  {name:<46}{time.perf_counter() - start:>10.2f} s", flush=True)
 
 
-def figures():
-    fit, found = study(210, 21_000, 10)
-    with tempfile.TemporaryDirectory() as folder:
-        first = measure(
-            "first call, with its imports",
-            lambda: ordina.plot.write_figures(fit, found, folder, "pdf"),
-            1,
-        )
-    show(f"{len(first.output)} PDF figures of 210 × 21,000", first, [])
-
-
 CASES = {
-    "usual": lambda: writing(210, 21_000, 10),
-    "wide": lambda: writing(210, 200_000, 10),
-    "tall": lambda: writing(1_000_000, 60, 50),
-    "figures": figures,
+    "small": lambda: telling(12, 2_000, 10),
+    "usual": lambda: telling(210, 21_000, 10),
+    "large": lambda: telling(2_100, 21_000, 10),
+    "wide": lambda: telling(210, 200_000, 10),
+    "tall": lambda: telling(1_000_000, 60, 50),
     "browser-usual": lambda: browsing(210, 21_000, 10),
     "browser-tall": lambda: browsing(100_000, 60, 10),
     "browser-wide": lambda: browsing(60, 200_000, 10),

@@ -71,15 +71,16 @@ def _axes(outcome: Outcome) -> Iterator[str]:
         return
     real = interpretation.n_significant
     found = interpretation.associations
-    found = found[(found["q"] <= 0.05) & (found["r2"] >= 0.1)]
+    strongest_first = sorted(found.itertuples(), key=lambda test: -test.r2)
+    clear = [test for test in strongest_first if test.q <= 0.05 and test.r2 >= 0.1]
     for number, axis in enumerate(fit.scores.columns[:_AXES_SHOWN]):
         line = f"  {axis:<6}"
         if fit.explained is not None:
             share = fit.explained[axis]
             block = "█" if real is None or number < real else "░"
             line += f"{share:6.1%}  {block * round(_BAR * share / fit.explained.max()):<{_BAR}}"
-        tracked = found[found["axis"] == axis].nlargest(2, "r2")
-        links = [f"{shortened(row.variable, 30)} (R² {row.r2:.2f})" for row in tracked.itertuples()]
+        tracked = [test for test in clear if test.axis == axis][:2]
+        links = [f"{shortened(test.variable, 30)} (R² {test.r2:.2f})" for test in tracked]
         yield f"{line}  {listed(links)}".rstrip()
     if fit.stress is not None:
         yield f"  stress {fit.stress:.4g}"

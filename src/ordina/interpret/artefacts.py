@@ -92,8 +92,9 @@ def follows(scores: Array, technical: Variable, within: Variable | None = None) 
 
 def owner(axis: Array) -> tuple[int, float]:
     """The sample or feature with the largest share of an axis, and that share."""
-    largest = int(np.abs(axis).argmax())
-    return largest, float(axis[largest] ** 2 / (axis @ axis))
+    squares = axis**2
+    largest = int(squares.argmax())
+    return largest, float(squares[largest] / squares.sum())
 
 
 def horseshoe(first: Array, second: Array) -> float | None:

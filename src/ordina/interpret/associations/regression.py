@@ -41,6 +41,8 @@ class Model:
 
     def sums(self, values: Array, span: slice = slice(None)) -> Array:
         """Each group's column sums, over the samples in `span`, whose `values` are given."""
+        if len(self.sizes) == 1:
+            return np.ones((1, len(values))) @ values
         if len(self.sizes) <= _FEW_GROUPS:
             members = np.zeros((len(self.sizes), len(values)))
             members[self.groups[span], np.arange(len(values))] = 1
@@ -52,10 +54,10 @@ class Model:
 
     def means(self, values: Array, rows: Array | None = None) -> Array:
         """Each group's column means. The model's samples are `rows` of `values`."""
-        return _fit(self, values, rows).means
+        return _fits([self], values, rows)[0][0].means
 
     def residuals(self, values: Array) -> Array:
-        return _fit(self, values, None).residuals(values, slice(None))
+        return _fits([self], values, None)[0][0].residuals(values, slice(None))
 
     def leverage(self, samples: Array | slice = slice(None)) -> Array:
         basis = self.basis[samples]
@@ -103,9 +105,8 @@ def compare(
     if added < 1 or left < 1:
         return Comparison(np.zeros(width), np.ones(width))
 
-    squares = np.sum([np.einsum("ij,ij->j", b, b) for _, b in _blocks(scores, rows)], axis=0)
+    fits, squares = _fits([null, full], scores, rows)
     rounding = _ROUNDING * squares + np.finfo(float).tiny
-    fits = [_fit(model, scores, rows) for model in (null, full)]
     before, after = (squares - fit.explained for fit in fits)
 
     def unexplained(before: Array, after: Array) -> Array:
@@ -145,13 +146,19 @@ class _Fit:
         return self.residuals(values, samples) ** 2 / freedom[:, None]
 
 
-def _fit(model: Model, scores: Array, rows: Array | None) -> _Fit:
-    sums = np.zeros((len(model.sizes), scores.shape[1]))
-    slopes = np.zeros((model.basis.shape[1], scores.shape[1]))
-    for span, block in _blocks(scores, rows, max(_BLOCK, len(model.sizes))):
-        sums += model.sums(block, span)
-        slopes += model.basis[span].T @ block
-    return _Fit(model, sums / model.sizes[:, None], slopes)
+def _fits(models: list[Model], scores: Array, rows: Array | None) -> tuple[list[_Fit], Array]:
+    """Each model's fit and the columns' sums of squares, from one pass over the scores."""
+    width = scores.shape[1]
+    squares = np.zeros(width)
+    sums = [np.zeros((len(model.sizes), width)) for model in models]
+    slopes = [np.zeros((model.basis.shape[1], width)) for model in models]
+    for span, block in _blocks(scores, rows, max(_BLOCK, *map(len, sums))):
+        squares += np.einsum("ij,ij->j", block, block)
+        for model, its_sums, its_slopes in zip(models, sums, slopes, strict=True):
+            its_sums += model.sums(block, span)
+            its_slopes += model.basis[span].T @ block
+    means = [total / model.sizes[:, None] for model, total in zip(models, sums, strict=True)]
+    return list(map(_Fit, models, means, slopes)), squares
 
 
 def _blocks(scores: Array, rows: Array | None, size: int = _BLOCK) -> Iterator[tuple[slice, Array]]:

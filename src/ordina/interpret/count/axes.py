@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,8 +14,6 @@ from ordina.result import Result
 
 _FIRST = 10
 _GROWTH = 4
-_SMALL_SIDE = 500
-"""Up to this size a cross-product gives every axis for the price of a few."""
 _LARGEST_CROSS_PRODUCT = 5000
 _MOST_SCORES = 10_000_000
 
@@ -35,7 +34,7 @@ class Axes:
         """The same axes and some more."""
         n, p = operator.shape
         k = max(_GROWTH * len(self.squares), _GROWTH * _FIRST)
-        if min(n, p) <= max(_SMALL_SIDE, 2 * k):
+        if min(n, p) <= 2 * k:
             k = min(n, p)
         if n * k <= _MOST_SCORES or p > min(n, _LARGEST_CROSS_PRODUCT):
             return solved(operator, k)
@@ -53,12 +52,18 @@ def solved(operator: Operator, k: int) -> Axes:
     return Axes(squares, found.vectors, found.scores, len(squares) < k or len(squares) == most)
 
 
+# One operator for each table, as it remembers its sums of squares and its cross-product.
+_CENTRED: WeakKeyDictionary[Operator, Operator] = WeakKeyDictionary()
+
+
 def centred_operator(fit: Result, job: str) -> Operator:
     """The prepared table, with its columns centred; for CA, the standardised residuals."""
     prepared = fit.require_prepared(job)
     if fit.method == "ca" or prepared.moments is not None:
         return prepared.operator
-    return prepared.operator.centred()[0]
+    if prepared.operator not in _CENTRED:
+        _CENTRED[prepared.operator] = prepared.operator.centred()[0]
+    return _CENTRED[prepared.operator]
 
 
 def first_axes(fit: Result, operator: Operator) -> Axes:

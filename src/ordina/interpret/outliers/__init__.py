@@ -15,7 +15,7 @@ from ordina.interpret.outliers.cloud import Cloud, cloud_of
 from ordina.interpret.outliers.residuals import residual_limit
 from ordina.interpret.outliers.strays import Strays, find_strays
 from ordina.linalg.storage import Array
-from ordina.linalg.threads import chunks, parallel_map, serial_blas
+from ordina.linalg.threads import chunks, parallel_map, serial_blas, shares
 from ordina.result import Result
 
 _LIMIT_TAIL = 0.05
@@ -74,8 +74,10 @@ def outlier_map(fit: Result, variables: Sequence[Variable], seed: int) -> Outlie
 def _hotelling(scores: Array) -> Array:
     """The squared Mahalanobis distance from the mean. Not every method's axes are uncorrelated."""
     n = len(scores)
-    mean = np.ones(n) @ scores / n
-    covariance = (scores.T @ scores - n * np.outer(mean, mean)) / (n - 1)
+    parts = [scores[span] for span in shares(n, _BLOCK)]
+    mean = sum(parallel_map(lambda part: np.ones(len(part)) @ part, parts)) / n
+    products = sum(parallel_map(lambda part: part.T @ part, parts))
+    covariance = (products - n * np.outer(mean, mean)) / (n - 1)
     units = np.sqrt(np.maximum(np.diag(covariance), np.finfo(float).tiny))
     precision = np.linalg.pinv(covariance / units / units[:, None], 1e-10, hermitian=True)
     precision = precision / units / units[:, None]

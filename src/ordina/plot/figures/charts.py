@@ -88,6 +88,8 @@ def draw_outliers(ax: Axes, scene: Scene, view: OutlierMap) -> None:
 
 
 def draw_similarity(ax: Axes, scene: Scene, color: Legend | None) -> None:
+    from matplotlib.colors import to_rgba_array
+
     view = sample_similarity(scene)
     count = len(view.points)
     heat = style.color_map(palette.HEAT[::-1])
@@ -102,8 +104,9 @@ def draw_similarity(ax: Axes, scene: Scene, color: Legend | None) -> None:
     style.color_bar(ax, image, "Distance", height=0.3)
     if color is not None:
         groups = color.bands
-        band = [groups.colors[code] for code in groups.codes[view.points]]
-        ax.bar(range(count), count / 35, 1, -0.5 - count / 26, color=band, snap=False, linewidth=0)
+        edges = np.arange(count + 1) - 0.5, -0.5 - count / 26 + np.array([0, count / 35])
+        fills = to_rgba_array(groups.colors)[groups.codes[view.points]]
+        ax.pcolormesh(*edges, fills[None], edgecolors="face", linewidth=0.1)
         ax.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5 - count / 26))
         marks = [style.swatch(fill, "square") for fill in groups.colors]
         style.key(ax, [(None, color.name), *zip(marks, groups.labels, strict=True)])

@@ -35,7 +35,12 @@ _UNDATED: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None},
 }
 # Journals ask for text that can be edited.
-_EDITABLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "ordina", "pdf.fonttype": 42}
+_EDITABLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "ordina",
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,  # or the PDF writer cuts a font into parts, and is slow to embed each
+}
 
 
 def write_figures(
@@ -56,8 +61,12 @@ def write_figures(
     paths = []
     with rc_context(_EDITABLE):
         for name, size, draw in _figures(scene):
-            figure = Figure(size, layout=style.layout())
+            layout = style.layout()
+            figure = Figure(size, layout=layout)
             draw(figure.add_subplot())
+            # Left to `savefig`, the layout would cost a whole drawing more.
+            layout.execute(figure)
+            figure.set_layout_engine(None)
             paths.append(Path(folder) / f"{name}.{format}")
             with replacing(paths[-1]) as scratch:
                 figure.savefig(scratch, format=format, dpi=300, metadata=_UNDATED[format])

@@ -88,14 +88,13 @@ class Features:
         """The arrows in each plane, given the lowest and highest score on each axis."""
         # To be among the longest in a plane, an arrow needs on one axis or the other at least
         # half the squared length that the longest have on that axis alone.
-        cuts = np.array([row[largest(row, count)[-1]] for row in self.strength])
-        may_win = self.strength >= cuts[:, None] / 2
+        may_win = [np.flatnonzero(row >= row[largest(row, count)[-1]] / 2) for row in self.strength]
         room = np.abs(extent).max(axis=0)
         found = []
         for x, y in planes:
-            rivals = np.flatnonzero(may_win[x] | may_win[y])
+            rivals = np.union1d(may_win[x], may_win[y])
             rows = rivals[largest(self.strength[x, rivals] + self.strength[y, rivals], count)]
-            longest = (np.abs(self.weights[rows][:, [x, y]]) / room[[x, y]]).max()
+            longest = max(np.abs(self.weights[rows, axis]).max() / room[axis] for axis in (x, y))
             fitted = longest > 0 and not self.are_points
             found.append(Arrows(rows, float(_ARROW_REACH / longest) if fitted else 1.0))
         return found

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ordina.interpret.count.axes import centred_operator
 from ordina.linalg.storage import Array, Stream
 from ordina.plot.views.scene import Scene
 from ordina.plot.views.wording import distance_name
@@ -76,10 +77,10 @@ def _distances(scene: Scene, points: Array) -> tuple[Array, str]:
         and not isinstance(operator.values, Stream)
         and len(rows) * operator.shape[1] <= _MOST_TABLE_CELLS
     ):
-        is_whole_and_centred = fit.method == "pca" and len(rows) == len(fit.scores)
-        products = (
-            operator.T.gram() if is_whole_and_centred else _products(operator.take_rows(rows))
-        )
+        if len(rows) == len(fit.scores):
+            products = centred_operator(fit, "similarity").T.gram()
+        else:
+            products = _products(operator.take_rows(rows))
         return _euclidean(products), "Euclidean distances in the prepared table"
     scores = fit.scores.to_numpy(float)[rows]
     n_axes = counted(scores.shape[1], "axis", "axes")
