@@ -10,11 +10,19 @@ from sklearn.decomposition import KernelPCA
 from sklearn.metrics import pairwise_kernels
 
 import ordina
+from ordina.methods.gram import matrix as gram_matrix
 from ordina.methods.kpca.exponential import exp_in_place
 from ordina.result.checks import AtMost
 from support import assert_close, assert_same_axes, reference, reference_table, signs_to_match
 
 KERNELS = ["rbf", "polynomial", "linear", "cosine", "sigmoid"]
+
+
+@pytest.fixture(params=["whole", "in tiles"])
+def held(request, monkeypatch):
+    """Only a large kernel is held in tiles by itself."""
+    if request.param == "in tiles":
+        monkeypatch.setattr(gram_matrix, "SMALL", 0)
 
 
 def cloud(n, p, seed=0):
@@ -42,9 +50,9 @@ def test_agrees_with_scikit_learn_and_kernlab_on_iris(kernel, gamma):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("layout", ["narrow", "wide", "sparse"])
-def test_every_kernel_gives_the_eigenpairs_of_its_matrix(kernel, layout, tmp_path):
-    points = cloud(450, 6 if layout == "narrow" else 300)
+@pytest.mark.parametrize("layout", ["narrow", "wide", "wider", "sparse"])
+def test_every_kernel_gives_the_eigenpairs_of_its_matrix(kernel, layout, tmp_path, held):
+    points = cloud(450, {"narrow": 6, "wider": 1000}.get(layout, 300))
     if layout == "sparse":
         points[:, 2:] *= np.random.default_rng(1).random((450, 298)) < 0.1
     table = sparse.csr_array(points) if layout == "sparse" else points
@@ -60,16 +68,17 @@ def test_every_kernel_gives_the_eigenpairs_of_its_matrix(kernel, layout, tmp_pat
 
 
 @pytest.mark.parametrize("gamma", [1e-6, 3.0, 300.0])
-def test_very_wide_and_very_narrow_kernels_stay_accurate(gamma):
+def test_very_wide_and_very_narrow_kernels_stay_accurate(gamma, held):
     points = cloud(420, 3)
     values, _ = spectrum_of(pairwise_kernels(points, metric="rbf", gamma=gamma))
     fit = ordina.kpca(points + 1e4, 5, gamma=gamma)
     np.testing.assert_allclose(fit.eigenvalues[:3], values[:3], rtol=1e-7)
 
 
-def test_the_compiled_path_of_large_fits_gives_true_eigenpairs():
-    points = cloud(3100, 5)
-    fit = ordina.kpca(points, 4, gamma=0.3)
+@pytest.mark.parametrize(("n", "k"), [(3100, 4), (3099, 18)])
+def test_the_compiled_path_of_large_fits_gives_true_eigenpairs(n, k):
+    points = cloud(n, 5)
+    fit = ordina.kpca(points, k, gamma=0.3)
     scores = fit.scores.to_numpy()
     image = pairwise_kernels(points, metric="rbf", gamma=0.3) @ scores
     assert fit.solver.route == "lanczos, mixed precision"
@@ -216,7 +225,7 @@ def test_the_default_fit_ignores_offset_and_unit(seed, offset, unit):
     assert_close(moved.scores, fit.scores, 1e-7)
 
 
-def test_a_nearly_flat_kernel_is_solved_by_iterating():
+def test_a_nearly_flat_kernel_is_solved_by_iterating(held):
     table = cloud(700, 4)
     fit = ordina.kpca(table, 10, gamma=1e-11)
     assert fit.solver.route.startswith("lanczos")

@@ -61,6 +61,19 @@ def test_shares_have_one_denominator_whatever_k_is():
     assert "tied" in " ".join(fit.notes)
 
 
+@pytest.mark.parametrize("groups", [1, 4, 30])
+def test_repeated_eigenvalues_get_orthogonal_axes(groups):
+    group = np.arange(120) % groups
+    square = np.where(group[:, None] == group, 1.0, 3.0) - np.eye(120)
+    fit = ordina.pcoa(ordina.Distances(square), 8)
+    centring = np.eye(120) - 1 / 120
+    products = centring @ (-(square**2) / 2) @ centring
+    values, scores = np.linalg.eigvalsh(products)[::-1][:8], fit.scores.to_numpy()
+    assert_close(fit.eigenvalues, values, 1e-12)
+    assert_close(scores.T @ scores, np.diag(values), 1e-12)
+    assert_close(products @ scores, scores * values, 1e-12)
+
+
 def test_a_large_negative_eigenvalue_is_not_taken_for_an_axis():
     angles = np.random.default_rng(0).random((1500, 1)) * 2 * np.pi
     gaps = squareform(pdist(angles))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
@@ -110,10 +109,9 @@ def pcoa(
     if correction is not None:
         correction = require_choice("correction", correction, CORRECTIONS)
     request = Request(distance, tree, pseudocount, metadata, landmarks, seed, dict(options))
-    # All axes are one call to LAPACK, which wants its threads; a few are found by ordina's own.
-    with nullcontext() if n_components is None else serial_blas():
+    with serial_blas():
         source = gather(data, request, "PCoA", bytes_per_cell=40 if n_components is None else 2)
-        return _fit(source, n_components, correction, tol, seed)
+    return _fit(source, n_components, correction, tol, seed)
 
 
 def _fit(
@@ -153,6 +151,7 @@ def _fit(
     )
 
 
+@serial_blas()
 def _least_constant(square: Array, correction: str, seed: int) -> float:
     """The least constant that leaves no negative eigenvalue.
 

@@ -64,6 +64,8 @@ class TableDistances(Distances):
     measured: Measured
 
     def keep_samples(self, keep: Array) -> Distances:
+        if np.all(keep):
+            return self
         return super().keep_samples(keep).replace(measured=self.measured.keep_samples(keep))
 
 

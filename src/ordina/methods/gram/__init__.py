@@ -5,7 +5,6 @@ from ordina.methods.gram.matrix import (
     USE_LANDMARKS,
     WORTH_COMPILING,
     Gram,
-    Tile,
     gram_of_distances,
     inner_products,
 )
@@ -16,7 +15,6 @@ __all__ = [
     "Axes",
     "Gram",
     "GramMap",
-    "Tile",
     "choose_landmarks",
     "exact_axes",
     "gram_of_distances",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,16 +12,19 @@ import pandas as pd
 
 from ordina.errors import InputError, require_count
 from ordina.linalg.memory import require_memory
+from ordina.linalg.planner import few_of
 from ordina.linalg.solve import axis_signs, top_eigenpairs
+from ordina.linalg.solve.eigen import Eigenpairs, checked_tol
 from ordina.linalg.storage import Array
-from ordina.linalg.threads import chunks, parallel_map
-from ordina.methods.gram.matrix import Gram, centred
-from ordina.methods.gram.spectrum import estimate_negative_sum
+from ordina.linalg.threads import chunks, parallel_map, serial_blas
+from ordina.methods.gram.matrix import SMALL, Gram, centred
+from ordina.methods.gram.spectrum import estimate_negative_sum, whole_spectrum
 from ordina.result import Solver, axis_names
 from ordina.result.notes import shortfall_notes, tie_notes
 from ordina.table.stored import stored
 
-_EXACT_SPECTRUM = 1200  # beyond this size, all eigenvalues cost far more than the leading ones
+_TINY = 250  # samples: up to here all eigenvalues cost less than iterating for a few
+_WORTH_BLAS_THREADS = 500  # samples
 _CELLS_AT_ONCE = 1 << 21
 _SOURCE = "Counting positive eigenvalues alone, the matrix"
 
@@ -80,7 +84,27 @@ def exact_axes(
     seed: int = 0,
 ) -> Axes:
     """The leading positive axes, or all. `definite` promises that no eigenvalue is negative."""
-    found = top_eigenpairs(gram, n_components, tol=tol, seed=seed)
+    tol, k = checked_tol(tol), n_components or gram.size
+    is_direct = k == gram.size or gram.size <= (_TINY if definite else SMALL)
+    # LAPACK wants its threads for a large matrix. Otherwise they would only spin beside ordina's.
+    is_lapack_bound = gram.size > _WORTH_BLAS_THREADS and (is_direct or not few_of(gram.size, k))
+    with nullcontext() if is_lapack_bound else serial_blas():
+        if is_direct:
+            found, every = whole_spectrum(gram.dense(), k)
+        else:
+            found, every = top_eigenpairs(gram, k, tol=tol, seed=seed), None
+        return _positive_axes(gram, found, every, n_components, definite, seed)
+
+
+def _positive_axes(
+    gram: Gram,
+    found: Eigenpairs,
+    every: Array | None,
+    n_components: int | None,
+    definite: bool,
+    seed: int,
+) -> Axes:
+    """`every` is all the eigenvalues, where they are known."""
     values = found.values * gram.unit
     floor = gram.rounding + 16 * np.finfo(float).eps * np.abs(values).max()
     kept = int((values > floor).sum())
@@ -93,13 +117,12 @@ def exact_axes(
     weights *= signs
 
     notes, negative = [], 0.0
-    if n_components is None or (gram.size <= _EXACT_SPECTRUM and not definite):
-        every = values if n_components is None else np.linalg.eigvalsh(gram.dense()) * gram.unit
-        negative = -float(every[every < -floor].sum())
+    if not definite and every is not None:
+        negative = -float(every[every < -floor / gram.unit].sum()) * gram.unit
     elif not definite:
         negative = estimate_negative_sum(gram.size, gram.times32, seed) * gram.unit
         notes.append(
-            f"With more than {_EXACT_SPECTRUM:,} samples the sum of the positive eigenvalues is "
+            f"With more than {SMALL:,} samples the sum of the positive eigenvalues is "
             "estimated, so the explained shares are approximate. The axes are exact."
         )
     positive = max(gram.trace() + negative, float(values[:kept].sum()))

@@ -1,40 +1,47 @@
-"""A symmetric matrix that is double-centred implicitly and never held whole."""
+"""A symmetric matrix that is double-centred implicitly, and held whole only if it is small."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from ordina.linalg.memory import require_memory
+from ordina.linalg.products import block_times, multiply
 from ordina.linalg.solve import require_squarable
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, parallel_map, shares
 
 Tile = Callable[[slice, slice], Array]
 """The block of a symmetric matrix at these rows and columns. It is only read."""
+RoughTile = Callable[[slice, slice, Array], Array]
+"""The same in float32, written into the array that it is given."""
 
 USE_LANDMARKS = "Approximate it with landmarks=N (--landmarks N), such as 2000."
 
 WORTH_COMPILING = 3000  # samples
+SMALL = 1200  # samples
 
 _TILE = 384  # add_both_ways needs a multiple of three
+_STRIP = 100
+_MOST_FUSED = 32  # vectors: for more, BLAS is as quick
 
 
 class Gram:
     """A symmetric matrix K, double-centred and divided by `unit`, as `top_eigenpairs` takes it.
 
-    K is never held in float64: a precise product asks for its tiles again. The iteration runs on
-    a float32 copy of the lower triangle, a quarter of the size. `rough` may give that copy's tiles
-    directly, if K's entries are near 1 and vary by as much.
+    Only a small K is held in float64: otherwise a precise product asks for its tiles again, and the
+    iteration runs on a float32 copy of the lower triangle, a quarter of the size. `rough` may give
+    that copy's tiles directly, if K's entries are near 1 and vary by as much.
     """
 
-    def __init__(self, size: int, tile: Tile, rough: Tile | None = None) -> None:
+    def __init__(self, size: int, tile: Tile, rough: RoughTile | None = None) -> None:
         self.size, self._tile, self._rough = size, tile, rough
         spans = chunks(size, _TILE)
         self.places = [(r, c) for i, r in enumerate(spans) for c in spans[: i + 1]]
         self._means: Array | None = None
+        self._plain_diagonal = np.empty(size)
         # Taking off s1' + 1s' leaves the centred matrix alone, and saves float32 from an offset.
         edge = tile(slice(0, size), slice(0, min(size, 16)))
         self._shift = edge.mean(axis=1) - edge.mean() / 2
@@ -43,25 +50,54 @@ class Gram:
         self.product_error = 4 * self.rounding / size**0.5 / self.unit
 
     def times(self, vectors: Array) -> Array:
+        if self.size <= SMALL:
+            return multiply(self.dense(), vectors)
         with_mean = np.c_[centred(vectors), np.full(self.size, 1 / self.size)]
-        product = self._multiply(lambda i: self._tile(*self.places[i]), with_mean)
+        product = self._multiply(self._precise_tile, with_mean)
         self._means = product[:, -1]
         return centred(product[:, :-1]) / self.unit
 
     def times32(self, vectors: Array) -> Array:
+        if self.size <= SMALL:
+            return multiply(self._whole32, vectors.astype(np.float32, copy=False))
         narrow = centred(vectors).astype(np.float32, order="C", copy=False)
         return centred(self._multiply(self._tiles32.__getitem__, narrow))
 
     def dense(self) -> Array:
+        """The whole matrix. Callers must not change it."""
+        return self._whole
+
+    @cached_property
+    def _whole(self) -> Array:
         require_memory(32 * self.size**2, f"Every axis of {self.size:,} samples", "Ask for fewer.")
-        whole = self._tile(slice(0, self.size), slice(0, self.size))
-        self._means = whole.mean(axis=1)
-        half = self._means - self._means.mean() / 2
-        return (whole - half - half[:, None]) / self.unit
+        whole = np.empty((self.size, self.size))
+
+        def fill(rows: slice) -> None:
+            rest = slice(rows.start, self.size)
+            strip = self._tile(rows, rest)
+            whole[rest, rows], whole[rows, rest] = strip.T, strip
+
+        def centre(rows: slice) -> None:
+            strip = whole[rows]
+            strip -= half
+            strip -= half[rows, None]
+            strip *= 1 / self.unit
+
+        each = parallel_map if self.size > _TILE else map
+        list(each(fill, chunks(self.size, _STRIP)))
+        self._means = means = whole.mean(axis=1)
+        self._plain_diagonal = whole.diagonal().copy()
+        half = means - means.mean() / 2
+        list(each(centre, chunks(self.size, _STRIP)))
+        return whole
+
+    @cached_property
+    def _whole32(self) -> Array:
+        return self._whole.astype(np.float32)
 
     @property
     def means(self) -> Array:
-        """Of K's rows. Any precise pass finds them on its way."""
+        """Of K's rows. Any precise pass finds them, and the diagonal, on its way."""
         if self._means is None:
             self.times(np.empty((self.size, 0)))
         assert self._means is not None
@@ -70,8 +106,8 @@ class Gram:
     @cached_property
     def diagonal(self) -> Array:
         """Of the centred matrix, in K's units."""
-        plain = np.concatenate([self._tile(s, s).diagonal() for s in chunks(self.size, 48)])
-        return plain - 2 * self.means + self.means.mean()
+        means = self.means
+        return self._plain_diagonal - 2 * means + means.mean()
 
     def trace(self) -> float:
         return float(self.diagonal.sum())
@@ -89,13 +125,21 @@ class Gram:
 
     def tile32(self, rows: slice, columns: slice, room: Array | None = None) -> Array:
         """A tile of a float32 matrix that has the same centred form."""
+        shape = rows.stop - rows.start, columns.stop - columns.start
+        room = np.empty(_TILE**2, np.float32) if room is None else room
+        out = room[: shape[0] * shape[1]].reshape(shape)
         if self._rough:
-            tile = self._rough(rows, columns)
-        else:
-            tile = self._tile(rows, columns) - self._shift[columns]
-            tile -= self._shift[rows, None]
-        room = np.empty(tile.size, np.float32) if room is None else room[: tile.size]
-        return np.multiply(tile, 1 / self.unit, out=room.reshape(tile.shape), casting="same_kind")
+            return self._rough(rows, columns, out)
+        tile = self._tile(rows, columns) - self._shift[columns]
+        tile -= self._shift[rows, None]
+        return np.multiply(tile, 1 / self.unit, out=out, casting="same_kind")
+
+    def _precise_tile(self, number: int) -> Array:
+        rows, columns = self.places[number]
+        tile = self._tile(rows, columns)
+        if rows == columns:
+            self._plain_diagonal[rows] = tile.diagonal()
+        return tile
 
     @cached_property
     def _tiles32(self) -> list[Array]:
@@ -104,29 +148,45 @@ class Gram:
         return parallel_map(lambda i: self.tile32(*self.places[i], room[i]), range(len(room)))
 
     def _multiply(self, tile_at: Callable[[int], Array], vectors: Array) -> Array:
-        zeros: Callable[..., Array] = np.zeros
-        is_block = vectors.dtype == np.float32 and vectors.shape[1] == 16  # simd.LANES
-        if fused := is_block and self.size >= WORTH_COMPILING:
-            from ordina.linalg.simd import aligned_zeros as zeros
-            from ordina.methods.gram.kernels import add_both_ways
-
-            vectors = np.add(vectors, 0, out=zeros(vectors.shape, vectors.dtype))
+        is_fused = self.size >= WORTH_COMPILING and vectors.shape[1] <= _MOST_FUSED
+        panels = _as_panels(vectors) if is_fused else vectors[None]
 
         def add_up(share: slice) -> Array:
-            total = zeros(vectors.shape, vectors.dtype)
+            totals = _as_panels(np.zeros_like(vectors)) if is_fused else np.zeros_like(panels)
             for number in range(share.start, share.stop):
-                (rows, columns), tile = self.places[number], tile_at(number)
-                if fused and rows != columns and len(tile) == _TILE:
-                    add_both_ways(
-                        tile, vectors[rows], vectors[columns], total[rows], total[columns]
-                    )
-                    continue
-                total[rows] += tile @ vectors[columns]
-                if rows != columns:
-                    total[columns] += tile.T @ vectors[rows]
-            return total
+                tile = tile_at(number)
+                for panel, total in zip(panels, totals, strict=True):
+                    _add_product(tile, *self.places[number], panel, total, is_fused)
+            return totals
 
-        return np.add.reduce(parallel_map(add_up, shares(len(self.places), 2)))
+        totals = reduce(np.add, parallel_map(add_up, shares(len(self.places), 2)))
+        return np.hstack(totals)[:, : vectors.shape[1]]
+
+
+def _as_panels(vectors: Array) -> Array:
+    """The columns in groups that are a cache line wide, the last filled up with zeros."""
+    from ordina.linalg.simd import CACHE_LINE, aligned_zeros
+
+    lanes = CACHE_LINE // vectors.itemsize
+    groups = chunks(vectors.shape[1], lanes)
+    panels = aligned_zeros((len(groups), len(vectors), lanes), vectors.dtype)
+    for panel, group in zip(panels, groups, strict=True):
+        panel[:, : group.stop - group.start] = vectors[:, group]
+    return panels
+
+
+def _add_product(
+    tile: Array, rows: slice, columns: slice, vectors: Array, total: Array, is_fused: bool
+) -> None:
+    """Add to `total` what a tile, and its mirror image, make of the vectors."""
+    if is_fused and rows != columns and len(tile) % 3 == 0 and tile.flags.c_contiguous:
+        from ordina.methods.gram.kernels import add_both_ways
+
+        add_both_ways(tile, vectors[rows], vectors[columns], total[rows], total[columns])
+        return
+    total[rows] += block_times(tile, vectors[columns])
+    if rows != columns:
+        total[columns] += block_times(tile.T, vectors[rows])
 
 
 def gram_of_distances(square: Array, function: Callable[[Array], Array] | None = None) -> Gram:
@@ -150,4 +210,4 @@ def inner_products(distances: Array) -> Array:
 
 
 def centred(columns: Array) -> Array:
-    return columns - columns.mean(axis=0)
+    return columns - np.ones(len(columns), columns.dtype) @ columns / len(columns)

@@ -1,16 +1,49 @@
-"""The sum of a large symmetric matrix's negative eigenvalues, without finding them all."""
+"""The rest of a matrix's spectrum: every eigenvalue, or an estimate of the negative ones' sum."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from ordina.linalg.solve.check import EPSILON, worst_residual
+from ordina.linalg.solve.conventions import tied_groups
+from ordina.linalg.solve.eigen import Eigenpairs
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import serial_blas
 
+_WORTH_TRIDIAGONAL = 70
+_LAPACK_BLOCK = 16
 _PROBES = 16
 _STEPS = 14
 _CONVERGED = 0.015
 _FLOAT32_NOISE = 1e-6
+
+
+def whole_spectrum(matrix: Array, k: int) -> tuple[Eigenpairs, Array]:
+    """The top `k` pairs, and every eigenvalue, descending."""
+    if len(matrix) > max(_WORTH_TRIDIAGONAL, 6 * k):
+        values, vectors = _by_tridiagonal(matrix, k)
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+    values, vectors = values[::-1], vectors[:, ::-1][:, :k]
+    top, reason = values[:k], "every eigenvalue is wanted, or costs little"
+    residual = worst_residual(top, np.full(k, EPSILON * np.abs(values).max()))
+    tied = tied_groups(values, k)
+    return Eigenpairs(top, vectors, vectors * top, "eigh", reason, residual, tied), values
+
+
+def _by_tridiagonal(matrix: Array, k: int) -> tuple[Array, Array]:
+    """All values and the last `k` vectors. LAPACK's drivers would reduce the matrix for each."""
+    from scipy.linalg import lapack
+
+    n = len(matrix)
+    reflectors, *bands, scales, _ = lapack.dsytrd(matrix.T, lower=True, lwork=_LAPACK_BLOCK * n)
+    values, unfound_values = lapack.dsterf(*bands)
+    as_one_block = np.ones(n), np.full(n, n)
+    vectors, unfound_vectors = lapack.dstein(*bands, values[-k:], *as_one_block)
+    if unfound_values or unfound_vectors:
+        return np.linalg.eigh(matrix)
+    vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], n * k)[0]
+    return values, vectors
 
 
 def estimate_negative_sum(size: int, times32: Callable[[Array], Array], seed: int) -> float:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ import pandas as pd
 from ordina.errors import InputError
 from ordina.linalg.operator import Operator
 from ordina.linalg.solve import require_squarable
-from ordina.linalg.storage import Array, to_dense
-from ordina.linalg.threads import chunks, parallel_map
-from ordina.methods.gram import WORTH_COMPILING, Gram, Tile
+from ordina.linalg.storage import Array, is_sparse, to_dense
+from ordina.linalg.threads import chunks, parallel_map, shares, thread_count
+from ordina.methods.gram import WORTH_COMPILING, Gram
 from ordina.methods.kpca.kernels import Kernel
 from ordina.methods.kpca.mapping import NARROW, compare, copy_anchors
 from ordina.prepare import Prepared, prepare
@@ -42,8 +43,11 @@ class KernelMatrix:
 def computed_kernel(prepared: Prepared, chosen: Array | None, kernel: Kernel) -> KernelMatrix:
     """The kernel of the prepared samples, or of the `chosen` ones."""
     samples = prepared.operator
-    with np.errstate(over="ignore"):
-        lengths = samples.row_squares()
+    anchors = copy_anchors(samples, chosen)
+    with np.errstate(over="ignore", invalid="ignore"):
+        products = _inner_products(anchors) if samples.shape[1] > NARROW else None
+        squares = anchors.row_squares() if products is None else products.diagonal().clip(0)
+        lengths = squares if chosen is None else samples.row_squares()
     if lengths.any():
         require_squarable(lengths.max() ** 0.5, "values")
     if kernel.name == "cosine" and (empty := lengths <= 0).any():
@@ -51,9 +55,6 @@ def computed_kernel(prepared: Prepared, chosen: Array | None, kernel: Kernel) ->
             "The cosine kernel needs a direction, but every value is zero in "
             f"{listed(prepared.table.samples[empty])}. Exclude them, or choose another kernel."
         )
-    anchors = copy_anchors(samples, chosen)
-    products = anchors.T.gram() if samples.shape[1] > NARROW else None
-    squares = anchors.row_squares()
 
     notes: tuple[str, ...] = ()
     if kernel.gamma is None and "gamma" in kernel.settings:
@@ -69,20 +70,29 @@ def computed_kernel(prepared: Prepared, chosen: Array | None, kernel: Kernel) ->
     return KernelMatrix(kernel, gram, anchors, partial(compare, kernel, anchors, samples), notes)
 
 
+def _inner_products(anchors: Operator) -> Array:
+    """Where there are features to spare, each thread takes its own: no pair is then done twice."""
+    points, (n, p) = anchors.values, anchors.shape
+    if is_sparse(points) or p < n * thread_count():
+        return anchors.T.gram()
+    parts = parallel_map(lambda span: points[:, span] @ points[:, span].T, shares(p))
+    return reduce(iadd, parts)
+
+
 def _from_factors(kernel: Kernel, points: Array, squares: Array) -> Gram:
     link: Callable[[Array], Array] = kernel.link
     if kernel.name == "rbf" and len(points) >= WORTH_COMPILING:
         from ordina.methods.kpca.exponential import exp_in_place as link
 
-    def tiles(left: Array, right: Array) -> Tile:
-        return lambda rows, columns: link(left[rows] @ right[:, columns])
+    def tile(factors: Sequence[Array], rows: slice, columns: slice, out: Any = None) -> Array:
+        return link(np.matmul(factors[0][rows], factors[1][:, columns], out=out))
 
     factors = kernel.factors(points, squares)
     reach = (kernel.gamma or 0) * squares
     # Outside this range, float32 exponents lose the differences between samples, or underflow.
     suits_single = kernel.name == "rbf" and reach.mean() > 0.02 and reach.max() < 20
-    rough = tiles(*(factor.astype(np.float32) for factor in factors)) if suits_single else None
-    return Gram(len(points), tiles(*factors), rough)
+    rough = partial(tile, [part.astype(np.float32) for part in factors]) if suits_single else None
+    return Gram(len(points), partial(tile, factors), rough)
 
 
 def _with_default_gamma(
