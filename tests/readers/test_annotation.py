@@ -165,6 +165,12 @@ def test_a_sample_called_max_is_no_summary(write):
     assert len(ordina.read(write(frame.to_csv())).samples) == 4
 
 
+def test_a_second_table_at_the_side_is_not_read_into_the_first(write):
+    text = "gene,a,b,,gene,c\ng1,1,2,,{},5\ng2,3,4,,{},6\n"
+    assert list(ordina.read(write(text.format("g2", "g1"))).samples) == ["a", "b"]
+    assert list(ordina.read(write(text.format("g1", "g2"))).samples) == ["a", "b", "c"]
+
+
 def test_a_number_jotted_beside_the_table_is_no_sample(write):
     frame = counts().assign(**{"": [3.5] + [None] * (N - 1)})
     assert list(ordina.read(write(frame.to_csv())).samples) == SAMPLES

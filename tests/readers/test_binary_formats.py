@@ -178,3 +178,9 @@ def test_parquet(as_index, tmp_path):
     assert_counts(table := ordina.read(tmp_path / "x.parquet"))
     assert list(table.metadata) == ["site"]
     assert list(ordina.read_metadata(tmp_path / "x.parquet").index) == CELLS
+
+
+def test_parquet_of_presence_and_absence(tmp_path):
+    frame = pd.DataFrame({"oak": [True, False], "ash": [True, True]}, ["north", "south"])
+    frame.to_parquet(tmp_path / "plots")
+    assert ordina.read(tmp_path / "plots").values.tolist() == [[1, 1], [0, 1]]

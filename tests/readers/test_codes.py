@@ -64,3 +64,8 @@ def test_minus_999_is_missing_unless_other_values_come_near(spread, expected, wr
     frame = simulated("normal", 0, spread)
     frame.iloc[3, 2] = -999
     np.testing.assert_equal(ordina.read(write(frame.to_csv())).values[3, 2], expected)
+
+
+def test_minus_999_is_missing_in_a_sheet(write):
+    sheet = ordina.read_metadata(write("id,age\na,25\nb,-999\nc,31\n"))
+    np.testing.assert_array_equal(sheet["age"], [25, np.nan, 31])

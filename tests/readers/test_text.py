@@ -219,3 +219,9 @@ def test_a_lone_decimal_among_counts_in_many_blocks(write, monkeypatch):
     np.testing.assert_array_equal(
         ordina.read(write("gene,a,b,c,d,e\n" + rows)).values.T, values.astype(float)
     )
+
+
+def test_counts_with_points_for_thousands_are_not_taken_for_decimals(write):
+    text = "gene;a;b;c\nu;10.234;9.876;12.001\nv;341;298;12\nw;3;1.450;1.622\n"
+    with pytest.raises(InputError, match="thousands separator"):
+        ordina.read(write(text))

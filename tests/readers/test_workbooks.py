@@ -31,3 +31,16 @@ def test_workbook(tmp_path):
     book.save(path)
     with pytest.raises(InputError, match="Row '2', column 'TP53' holds '#DIV/0!'"):
         ordina.read(path)
+
+
+def test_a_group_merged_down_a_column_holds_for_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["group", "id", "a", "b"], ["ctl", "w", 1, 2], [None, "x", 3, 4]]
+    for row in [[], *rows, ["trt", "y", 5, 6], [None, "z", 7, 8.5]]:
+        book.active.append([None, *row])
+    for cells in ("B3:B4", "B5:B6"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "book.xlsx")
+    table = ordina.read(tmp_path / "book.xlsx")
+    assert table.metadata["group"].to_dict() == {"w": "ctl", "x": "ctl", "y": "trt", "z": "trt"}
+    assert table.values.tolist() == [[1, 2], [3, 4], [5, 6], [7, 8.5]]

@@ -104,3 +104,9 @@ def test_numbers_keep_their_order_around_text_columns():
     table = as_table(frame)
     assert list(table.features) == ["a", "b", "c", "d"] and list(table.metadata) == ["site"]
     np.testing.assert_array_equal(table.values, [[1, 3.5, 1, 0.5], [2, np.nan, 0, 6]])
+
+
+def test_ids_are_found_in_arrow_text_and_lists_are_annotation():
+    frame = pd.DataFrame({"id": ["u", "v"], "a": [1.5, 2]}).convert_dtypes(dtype_backend="pyarrow")
+    table = as_table(frame.assign(tags=[["x"], ["y", "z"]]))
+    assert list(table.samples) == ["u", "v"] and list(table.metadata) == ["tags"]

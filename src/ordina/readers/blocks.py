@@ -30,13 +30,15 @@ class StoredMatrix:
     breadth: int
     axis: int = 0
     density: float | None = None
+    read_now: Callable[[slice], Block] | None = None
+    """Does the same through the file that is open now."""
 
     def load(self, source: Source, request: Request) -> tuple[Matrix, list[str]]:
         """The matrix, as a stream if it would crowd the memory allowed; and a note if so."""
         length, size = len(self.ends) - 1, int(self.ends[-1])
         if size <= _LOADED_SHARE * request.memory or not source.on_disk or not length:
             limits.require_room(source.name, size)
-            return self.read(slice(0, length)), []
+            return (self.read_now or self.read)(slice(0, length)), []
 
         # With next to no memory allowed, blocks must still be worth the cost of reading one.
         block = max(

@@ -1,7 +1,7 @@
 """Matrices and labels inside HDF5 files and Zarr stores, whose libraries behave alike."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import call
@@ -15,11 +15,12 @@ from ordina.linalg.storage import Array, Block
 from ordina.linalg.threads import chunks, parallel_map
 from ordina.readers import limits
 from ordina.readers.blocks import StoredMatrix
-from ordina.readers.source import Source
+from ordina.readers.source import Damage, Source
 from ordina.table.cells import real
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _BYTES_PER_LABEL = 80
+_WORTH_A_THREAD = 200_000
 _LABELS_AT_ONCE = 100_000
 
 
@@ -51,14 +52,15 @@ def opened(source: Source) -> Iterator[Any]:
             yield root
 
 
-def require_loadable(node: Any, file: str) -> None:
+def require_loadable(dataset: Any, file: str) -> None:
     """A dataset can claim any size, whatever the file's."""
-    if hasattr(node, "keys"):
-        for key in node.keys():  # noqa: SIM118  (a Zarr group does not iterate)
-            require_loadable(node[key], file)
-    elif node.shape:
-        limits.require_shape(file, *node.shape)
-        limits.require_room(file, math.prod(node.shape) * _BYTES_PER_LABEL)
+    limits.require_shape(file, *dataset.shape)
+    limits.require_room(file, math.prod(dataset.shape) * _BYTES_PER_LABEL)
+
+
+def whole(dataset: Any, file: str) -> Array:
+    require_loadable(dataset, file)
+    return dataset[...]
 
 
 def texts(dataset: Any, file: str) -> Array:
@@ -80,7 +82,7 @@ def _decoded(cells: Array) -> Array:
 
 
 def labels(dataset: Any, file: str) -> pd.Index:
-    return pd.Index(texts(dataset, file), dtype=object)
+    return pd.Index(texts(dataset, file), dtype=object, copy=False)
 
 
 def dense_matrix(source: Source, root: Any, key: str) -> StoredMatrix:
@@ -90,7 +92,8 @@ def dense_matrix(source: Source, root: Any, key: str) -> StoredMatrix:
     limits.require_shape(source.name, *node.shape)
     n, p = node.shape
     ends = np.arange(n + 1) * (p * node.dtype.itemsize)
-    return StoredMatrix(partial(_read_dense, source, key), ends, p)
+    read = partial(_read_anew, source, key, _read_dense)
+    return StoredMatrix(read, ends, p, read_now=partial(_read_dense, node))
 
 
 def sparse_matrix(
@@ -100,52 +103,61 @@ def sparse_matrix(
     group = root[key]
     length, breadth = shape[axis], shape[1 - axis]
     damage = source.damage("sparse matrix")
-    if group["indptr"].shape != (length + 1,):
+    indptr, indices, data = (group[name] for name in ("indptr", "indices", "data"))
+    if indptr.shape != (length + 1,):
         raise damage.error("its size does not match its labels")
-    pointers = group["indptr"][...].astype(np.int64)
-    stored = min(group["data"].shape[0], group["indices"].shape[0])
+    pointers = indptr[...].astype(np.int64)
+    stored = min(data.shape[0], indices.shape[0])
     if pointers[0] != 0 or pointers[-1] > stored or (np.diff(pointers) < 0).any():
         raise damage.error("its index pointers are out of order or range")
     if pointers[-1] > 2 * length * breadth:
         raise damage.error("it claims more entries than it has cells")
-    ends = pointers * (group["data"].dtype.itemsize + 4) + 4 * np.arange(length + 1)
+    ends = pointers * (data.dtype.itemsize + 4) + 4 * np.arange(length + 1)
     density = pointers[-1] / max(length * breadth, 1)
-    return StoredMatrix(
-        partial(_read_sparse, source, key, breadth, axis), ends, breadth, axis, density
-    )
+    read_group = partial(_read_sparse, damage, breadth, axis)
+    read = partial(_read_anew, source, key, read_group)
+    read_now = partial(read_group, {"indptr": pointers, "indices": indices, "data": data})
+    return StoredMatrix(read, ends, breadth, axis, density, read_now)
 
 
-def _read_dense(source: Source, key: str, span: slice) -> Block:
+def _read_anew(source: Source, key: str, read: Callable[[Any, slice], Block], span: slice) -> Block:
     with opened(source) as root:
-        return real((root[key] if key else root)[span])
+        return read(root[key] if key else root, span)
 
 
-def _read_sparse(source: Source, key: str, breadth: int, axis: int, span: slice) -> Block:
-    from scipy.sparse import csr_array
+def _read_dense(dataset: Any, span: slice) -> Block:
+    return real(dataset[span])
 
-    with opened(source) as root:
-        group = root[key]
-        pointers = group["indptr"][span.start : span.stop + 1].astype(np.int64)
-        entries = slice(int(pointers[0]), int(pointers[-1]))
-        indices, starts = _stretch(group["indices"], entries), pointers - pointers[0]
 
-        def pattern() -> Any:
-            # Kernels do not check bounds. Seen as unsigned, a negative index is too large as well.
-            unsigned = indices.view(indices.dtype.str.replace("i", "u"))
-            if unsigned.dtype.kind != "u" or (len(indices) and unsigned.max() >= breadth):
-                raise source.damage("sparse matrix").error("an index is out of range")
-            index_type = np.int32 if len(indices) < 2**31 else np.int64
-            places = (part.astype(index_type, copy=False) for part in (indices, starts))
-            found = csr_array((np.empty(len(indices), bool), *places), (len(starts) - 1, breadth))
-            found.has_canonical_format  # noqa: B018  (SciPy works it out now, and remembers)
-            return found
-
-        # Inflating takes every thread; plain reading leaves one free for the pattern.
-        each = map if _is_gzipped(group["data"]) else parallel_map
-        block, block.data = each(call, [pattern, lambda: real(_stretch(group["data"], entries))])
+def _read_sparse(damage: Damage, breadth: int, axis: int, group: Any, span: slice) -> Block:
+    pointers, data = group["indptr"][span.start : span.stop + 1].astype(np.int64), group["data"]
+    entries = slice(int(pointers[0]), int(pointers[-1]))
+    indices = _stretch(group["indices"], entries)
+    jobs = [
+        lambda: _pattern(indices, pointers - pointers[0], breadth, damage),
+        lambda: real(_stretch(data, entries)),
+    ]
+    # Inflating takes every thread; plain reading leaves one free for the pattern.
+    is_plain = len(indices) > _WORTH_A_THREAD and not _is_gzipped(data)
+    block, block.data = (parallel_map if is_plain else map)(call, jobs)
     block = block.T.tocsr() if axis else block
     block.sum_duplicates()
     return block
+
+
+def _pattern(indices: Array, starts: Array, breadth: int, damage: Damage) -> Any:
+    """A CSR array with no values yet. Kernels do not check bounds, so its indices are checked."""
+    from scipy.sparse import csr_array
+
+    # Seen as unsigned, a negative index is too large as well.
+    unsigned = indices.view(indices.dtype.str.replace("i", "u"))
+    if unsigned.dtype.kind != "u" or (len(indices) and unsigned.max() >= breadth):
+        raise damage.error("an index is out of range")
+    index_type = np.int32 if len(indices) < 2**31 else np.int64
+    places = (part.astype(index_type, copy=False) for part in (indices, starts))
+    found = csr_array((np.empty(len(indices), bool), *places), (len(starts) - 1, breadth))
+    found.has_canonical_format  # noqa: B018  (SciPy works it out now, and remembers)
+    return found
 
 
 def _is_gzipped(dataset: Any) -> bool:
@@ -162,19 +174,19 @@ def _stretch(dataset: Any, span: slice) -> Array:
 
     (length,), dtype, is_shuffled = dataset.chunks, dataset.dtype, dataset.shuffle
     first = span.start // length
-    whole = np.empty((-(-span.stop // length) - first, length), dtype)
+    inflated = np.empty((-(-span.stop // length) - first, length), dtype)
 
     def inflate(number: int) -> None:
         start = (first + number) * length
         skipped_filters, packed = dataset.id.read_direct_chunk((start,))
         if skipped_filters:
             part = dataset[start : start + length]
-            whole[number, : len(part)] = part
+            inflated[number, : len(part)] = part
             return
-        found = np.frombuffer(decompress(packed, bufsize=whole[number].nbytes), np.uint8)
-        target = whole[number].view(np.uint8).reshape(-1, dtype.itemsize if is_shuffled else 1)
+        found = np.frombuffer(decompress(packed, bufsize=inflated[number].nbytes), np.uint8)
+        target = inflated[number].view(np.uint8).reshape(-1, dtype.itemsize if is_shuffled else 1)
         for place, plane in enumerate(found.reshape(target.shape[::-1])):
             target[:, place] = plane
 
-    parallel_map(inflate, range(len(whole)))
-    return whole.ravel()[span.start - first * length : span.stop - first * length]
+    parallel_map(inflate, range(len(inflated)))
+    return inflated.ravel()[span.start - first * length : span.stop - first * length]

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from ordina.errors import InputError
+from ordina.linalg.threads import parallel_map
 from ordina.readers.draft import frame_of
 from ordina.readers.formats import archive, cls, geo, parquet
 from ordina.readers.source import Source
@@ -19,6 +21,7 @@ from ordina.table.ids import index_of
 from ordina.text import counted
 
 _ILLUMINA_DATA = re.compile(rb"\n\[(BCLConvert_)?Data\],*\n")
+_WORTH_THREADS = 3000
 _SHEET_NAME = re.compile("meta|sample|design|pheno|annot|mapping", re.IGNORECASE)
 
 
@@ -89,8 +92,13 @@ def sheet_of(fields: Fields, has_header: bool | None = None) -> Sheet:
         fields = replace(fields, rows=fields.rows[1:])
     fields.require_width(0)
 
-    columns = [(name, fields.texts(position)) for position, name in enumerate(fields.names)]
-    columns = [(name, cells) for name, cells in columns if name or any(cells)]
+    each = parallel_map if len(fields) > _WORTH_THREADS else map
+    coded = zip(fields.names, each(fields.rows.coded, range(len(fields.names))), strict=True)
+    columns = [
+        (name, np.array(texts, dtype=object)[codes])
+        for name, (codes, texts) in coded
+        if name or any(texts)
+    ]
     if not columns:
         raise InputError(f"{fields.file} has a header and no rows under it.")
     id_name, ids = columns.pop(_id_position(columns))
@@ -143,14 +151,14 @@ def _has_header(fields: Fields) -> bool:
     return not (recurs or (is_like_ids and (len(others) == 1 or any(map(is_number, others)))))
 
 
-def _id_position(columns: list[tuple[str, list[str]]]) -> int:
+def _id_position(columns: list[tuple[str, np.ndarray]]) -> int:
     """The first column, unless it only counts or groups rows and another is named as the ids."""
     name, cells = columns[0]
-    is_distinct = len(set(cells)) == len(cells)
-    counts_rows = cells[:3] in (["1", "2", "3"], ["0", "1", "2"])
+    counts_rows = cells[:3].tolist() in (["1", "2", "3"], ["0", "1", "2"])
     is_counter = counts_rows and words.says(words.NAMES_COUNTER, name)
     if words.says(words.NAMES_IDS, name) and not is_counter:
         return 0
+    is_distinct = len(set(cells)) == len(cells)
     for position, (other, found) in enumerate(columns[1:], 1):
         is_named = other and words.says(words.NAMES_IDS, other)
         is_better = is_counter or not is_distinct or name == "FID" or "sample" in other.lower()

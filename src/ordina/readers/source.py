@@ -83,6 +83,8 @@ class Source:
         return self.path.open("rb") if self._content is None else io.BytesIO(self._content)
 
     def read(self) -> bytes:
+        if len(self.head) < _HEAD:
+            return self.head
         limits.require_text_room(self.name, self.size)
         return self.path.read_bytes() if self._content is None else self._content
 

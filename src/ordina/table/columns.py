@@ -17,7 +17,9 @@ from ordina.table.numbers import (
     MISSING_NUMBER_MARKS,
     POINT,
     any_padded,
+    blank_missing_code,
     choose_notation,
+    factorized,
 )
 from ordina.text import listed, shortened
 
@@ -126,11 +128,7 @@ class _Column:
             levels = text_ids(pd.Index(list(cells.categories)))
             if levels.is_unique:
                 return drop_unused_levels(cells.rename_categories(levels))
-        try:
-            self.codes, found = pd.factorize(pd.array(cells) if own == "date" else cells)
-        except TypeError:  # cells that hold lists
-            self.codes, found = pd.factorize(np.fromiter(map(str, cells), object, len(cells)))
-        distinct = found.tolist()
+        self.codes, distinct = factorized(pd.array(cells) if own == "date" else cells)
         is_varied = len(distinct) > max(_MANY_LEVELS, 0.9 * len(cells))
         if is_varied and kind in (None, "id") and all(str(v)[:1].isalpha() for v in distinct[:100]):
             return np.asarray(cells, object)
@@ -143,7 +141,10 @@ class _Column:
         if kind == "number" or (kind is None and words):
             numbers = self._numbers(words)
             if numbers is not None:
-                return self._spread(words, numbers, np.nan)
+                numbers = self._spread(words, numbers, np.nan)
+                if blanked := blank_missing_code(numbers):
+                    self.marks.append(as_text(blanked[0]))
+                return numbers
         if kind == "date" or (kind is None and words):
             dates = parse_dates(words)
             if dates is not None:

@@ -88,7 +88,7 @@ def _numbers_in(column: pd.Series) -> np.ndarray | None:
         return None
     cells = column.to_numpy(object)
     numbers, is_word = parse_cells(cells)
-    words = Counter(cells[is_word].tolist())
+    words = Counter(map(str, cells[is_word]))
     n_text = sum(count for word, count in words.items() if not is_measurement(word))
     if is_annotation(n_text, np.isfinite(numbers).sum()) or any_padded(map(str, cells)):
         return None
@@ -105,9 +105,13 @@ def _id_position(text: pd.DataFrame) -> int | None:
     """
     if isinstance(text.index, pd.RangeIndex):
         for position, (_, column) in enumerate(text.items()):
-            if column.dtype.kind == "O" and column.is_unique and not column.hasnans:
+            if column.dtype.kind in "OU" and _are_distinct(column.to_numpy(object)):
                 return position
     return None
+
+
+def _are_distinct(cells: np.ndarray) -> bool:
+    return all(isinstance(cell, str) for cell in cells) and len(set(cells)) == len(cells)
 
 
 def _from_anndata(data: Any) -> Table:

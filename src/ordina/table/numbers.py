@@ -19,6 +19,7 @@ MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"
 MISSING_NUMBER_MARKS = MISSING_MARKS | {"none", "missing", "-nan", "n.a.", "."}
 """Among numbers these are safe too, though 'None' can be a level of a category."""
 
+_MISSING_CODES = (-99, -999, -9999, -99999)
 _TYPOGRAPHY = str.maketrans("−–\u00a0\u202f\u2009", "--   ")
 _PLAIN = re.compile(
     r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII
@@ -89,6 +90,21 @@ def stray_word(word: object, row: Any, column: Any, others: int = 0) -> InputErr
     )
 
 
+def blank_missing_code(values: np.ndarray) -> tuple[float, int] | None:
+    """Turn -999 or the like into NaN, in place, if no other value comes near it.
+
+    Return the code and the number of its cells, if there was one.
+    """
+    lowest = np.fmin.reduce(values, axis=None, initial=0)
+    if lowest not in _MISSING_CODES:
+        return None
+    is_code = values == lowest
+    if ((values < lowest / 10) & ~is_code).any():
+        return None
+    values[is_code] = np.nan
+    return float(lowest), int(is_code.sum())
+
+
 def any_padded(texts: Iterable[str]) -> bool:
     """Whether any text is a code such as 007, which is no number."""
     return bool(_PADDED.search("\n".join(["", *texts, ""])))
@@ -104,9 +120,18 @@ def is_annotation(n_words: Any, n_numbers: Any) -> Any:
     return n_words > n_numbers
 
 
+def factorized(cells: Any) -> tuple[np.ndarray, list[Any]]:
+    """A code for each cell, -1 where it is missing, and the distinct cells."""
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:  # cells that hold lists
+        codes, distinct = pd.factorize(np.fromiter(map(str, cells), object, len(cells)))
+    return codes, distinct.tolist()
+
+
 def parse_cells(cells: Any) -> tuple[np.ndarray, np.ndarray]:
     """The numbers in a column of mixed cells, and a mask of the cells that are words."""
-    codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
+    codes, distinct = factorized(np.asarray(cells, dtype=object))
     texts = [str(int(cell) if isinstance(cell, bool) else cell).strip() for cell in distinct]
     notation = choose_notation(texts)
     found = [*notation.numbers(texts), np.nan]

@@ -1,5 +1,6 @@
 """AnnData, as an .h5ad file or a Zarr store; and bare Zarr arrays."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,34 +56,33 @@ def _holds_matrix(root: Any, key: str) -> bool:
 def _frame(root: Any, key: str, file: str) -> pd.DataFrame:
     """obs or var. AnnData's own reader would load Dask and Numba, which takes most of a second."""
     node = root[key]
-    containers.require_loadable(node, file)
     if hasattr(node, "keys"):
         ids = _column(node, node.attrs["_index"], file)
         columns = {name: _column(node, name, file) for name in node.attrs["column-order"]}
     else:  # before AnnData 0.7: one array of records, with the categories under uns
-        records = node[...]
+        records = containers.whole(node, file)
         columns = {name: _decoded(records[name]) for name in records.dtype.names}
         ids = columns.pop(records.dtype.names[0])
         for name in columns:
             if (levels := root.get(f"uns/{name}_categories")) is not None:
                 columns[name] = pd.Categorical.from_codes(
-                    columns[name], _decoded(levels[...]).ravel()
+                    columns[name], _decoded(containers.whole(levels, file)).ravel()
                 )
     return pd.DataFrame(columns, index=pd.Index(ids, dtype=object), copy=False)
 
 
 def _column(group: Any, name: str, file: str) -> Any:
     """An array in any of the encodings that the AnnData specification has for a column."""
-    node = group[name]
+    node, whole = group[name], partial(containers.whole, file=file)
     if not hasattr(node, "keys"):
         if "categories" in node.attrs:  # AnnData 0.7
             return pd.Categorical.from_codes(
-                node[...], _column(group, f"__categories/{name}", file)
+                whole(node), _column(group, f"__categories/{name}", file)
             )
-        return node[...] if node.dtype.kind in "biuf" else containers.texts(node, file)
+        return whole(node) if node.dtype.kind in "biuf" else containers.texts(node, file)
     if "codes" in node:
-        return pd.Categorical.from_codes(node["codes"][...], _column(node, "categories", file))
-    values, is_missing = _column(node, "values", file), node["mask"][...]
+        return pd.Categorical.from_codes(whole(node["codes"]), _column(node, "categories", file))
+    values, is_missing = _column(node, "values", file), whole(node["mask"])
     if values.dtype.kind in "iu":
         return np.where(is_missing, np.nan, values)
     return np.where(is_missing, np.array(None), values) if is_missing.any() else values

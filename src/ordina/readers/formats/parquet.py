@@ -39,6 +39,9 @@ class ParquetColumns:
         self.names = [re.sub(r"^__index_level_\d+__$", "", names[column]) for column in order]
         kinds = [column.type for column in self.columns]
         self.is_text = ~np.array(list(map(_is_numeric, kinds)), dtype=bool)
+        is_truth = np.array(list(map(pa.types.is_boolean, kinds)), dtype=bool)
+        if 2 * is_truth.sum() > len(kinds) - 1:  # presence and absence
+            self.is_text &= ~is_truth
         # The index holds the ids, even if they are numbers.
         self.is_text[: sum(name in index for name in names)] = True
         self.is_void = np.zeros_like(self.is_text)

@@ -28,6 +28,7 @@ def numeric_annotation(
     found = {column for column in outer if _is_index_or_jotting(columns, column)}
     if ids and numeric[0] == 0 and (ids == 1 or not columns.names[0]) and len(numeric) > 1:
         found |= {0} if is_numbered(columns.texts(0)) else set()  # a serial number, then the name
+    found |= _in_another_table(columns, numeric, ids)
     rest = [column for column in numeric if column not in found]
     if not rest:
         return sorted(found)
@@ -40,6 +41,15 @@ def numeric_annotation(
         found |= _about_samples(columns, rest, ids, () if sheet is None else sheet.columns)
     names = columns.names
     return sorted(c for c in found if names[c] not in expected and names[c] not in request.data)
+
+
+def _in_another_table(columns: Columns, numeric: list[int], ids: int | None) -> set[int]:
+    """The columns past a blank one, if they start with row names that are not this table's."""
+    for start in np.flatnonzero(columns.is_void[:-1] & columns.is_text[1:]) + 1:
+        is_beside = ids is not None and max(ids, numeric[0]) < start < numeric[-1]
+        if is_beside and columns.texts(start) != columns.texts(ids or 0):
+            return {column for column in numeric if column > start}
+    return set()
 
 
 def _about_features(

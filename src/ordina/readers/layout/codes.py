@@ -6,13 +6,13 @@ from ordina.linalg.storage import Array
 from ordina.readers.draft import Draft, Request
 from ordina.readers.text.vocabulary import COMMON_GENES, has_digit
 from ordina.table.ids import text_ids
+from ordina.table.numbers import blank_missing_code
 from ordina.text import counted, listed
 
 _MOST_GROUPS = 12
 _FEWEST_SAMPLES = 6
 _FEWEST_SORTED = 10
 _FEATURES_COMPARED = 200
-_NO_VALUE = (-99, -999, -9999, -99999)
 
 
 def without_group_codes(draft: Draft, request: Request) -> Draft:
@@ -69,11 +69,6 @@ def _is_a_label(values: Array, column: int, codes: list[int]) -> bool | None:
 
 
 def without_missing_codes(draft: Draft) -> Draft:
-    """Take -999 or the like as missing, where no other value comes near it."""
-    lowest = np.fmin.reduce(draft.values, axis=None)
-    if lowest in _NO_VALUE:
-        is_code = draft.values == lowest
-        if not ((draft.values < lowest / 10) & ~is_code).any():
-            draft.values[is_code] = np.nan
-            draft.notes.append(f"Took {lowest:g} as missing, in {counted(is_code.sum(), 'cell')}.")
+    if blanked := blank_missing_code(draft.values):
+        draft.notes.append(f"Took {blanked[0]:g} as missing, in {counted(blanked[1], 'cell')}.")
     return draft

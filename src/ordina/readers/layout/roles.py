@@ -77,7 +77,7 @@ def _is_distinct(cells: list[str]) -> bool:
 
 def _is_varied(cells: list[str]) -> bool:
     some = cells[:: len(cells) // 5000 + 1]
-    return 2 * len(set(some)) > len(some)
+    return 2 * len(set(some) - {""}) > len(some)
 
 
 def is_counter(cells: list[str]) -> bool:

@@ -59,7 +59,9 @@ class TextCells:
         if len(positions) < _FEW:
             return _factorized(self.texts(positions))
         coded = self._to_arrow(self._bounds.take(positions, axis=0)).dictionary_encode()
-        return _values(coded.indices, np.int32)[::2], coded.dictionary.to_pylist()
+        return _values(coded.indices, np.int32)[::2], coded.dictionary.to_numpy(
+            zero_copy_only=False
+        ).tolist()
 
     def numbers(self, positions: Array, decimal: str, seem_whole: bool) -> tuple[Array, Array]:
         bounds = self._bounds.take(positions, axis=0)

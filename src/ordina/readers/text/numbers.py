@@ -87,7 +87,7 @@ def _point_in_doubt(sample: list[str], values: Array) -> bool:
     if not any(text.isdecimal() and len(text) == 3 for text in sample):
         return False
     with np.errstate(invalid="ignore"):
-        is_whole, is_broken = (values % 1 == 0) & (values >= 100), values % 1 > 0
+        is_whole, is_broken = (values % 1 == 0) & (values > 0), values % 1 > 0
     # Whole rows or columns in a format of their own are ordinary.
     is_mixed = all((is_whole.any(axis) & is_broken.any(axis)).any() for axis in (0, 1))
     return is_mixed and np.nanmax(values) < 1000 and values[is_broken].min() > 1
