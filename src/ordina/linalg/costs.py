@@ -30,6 +30,8 @@ class Layout:
     stored: int | None = None
     """The number of stored cells of a sparse matrix."""
     streamed: bool = False
+    is_implicit: bool = False
+    """Whether it brings its own product, which is taken to be a kernel where it is large."""
 
     @property
     def cells(self) -> int:
@@ -63,8 +65,9 @@ class Layout:
         reading = self._reading_cost
         if self.stored is not None:
             return 1.3 * self.stored + 20 * self.length + 60 * self.size + reading
-        if self.cells > COMPILED_CELLS:  # bound by memory, whatever the width
-            return self.cells * min(0.25 + width / 35, 0.45) + reading
+        if self.cells > COMPILED_CELLS:
+            in_kernel = width == WIDEST or self.is_implicit
+            return self.cells * (0.48 if in_kernel else 0.28 + width / 100) + reading
         return self.cells * min(width / 10, 0.27 + width / 55) + reading
 
     def copy_cost(self) -> float:

@@ -1,10 +1,17 @@
-"""How much memory there is, and the refusal of work that would not fit in it."""
+"""How much memory there is, the refusal of work that would not fit in it, and aligned arrays."""
 
 from contextlib import suppress
+from math import prod
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ordina.errors import InputError
 from ordina.text import size_in_words
+
+CACHE_LINE = 64
 
 _ALWAYS_FITS = 64e6
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -34,3 +41,15 @@ def require_memory(n_bytes: float, job: str, way_out: str) -> None:
             f"{job} needs about {size_in_words(n_bytes)} of memory, and "
             f"{size_in_words(room)} is free. {way_out}"
         )
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    return aligned(np.zeros, shape, dtype)
+
+
+def aligned(allocate: Any, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """A new array that starts on a cache line, so that no vector straddles two."""
+    n_bytes = prod(shape) * np.dtype(dtype).itemsize
+    raw = allocate(n_bytes + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + n_bytes].view(dtype).reshape(shape)

@@ -7,33 +7,18 @@ and are not checked.
 
 import operator
 from collections.abc import Callable
-from math import prod
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from ordina.linalg.storage import Array
+from ordina.linalg.memory import CACHE_LINE
 
 LANES = 16
-CACHE_LINE = 64
 
 intrinsic: Any = extending.intrinsic  # its own types do not describe how kernels call the result
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    return aligned(np.zeros, shape, dtype)
-
-
-def aligned(allocate: Any, shape: tuple[int, ...], dtype: Any) -> Array:
-    """A new array that starts on a cache line, so that no vector straddles two."""
-    n_bytes = prod(shape) * np.dtype(dtype).itemsize
-    raw = allocate(n_bytes + CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE
-    return raw[start : start + n_bytes].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):

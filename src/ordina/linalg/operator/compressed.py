@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from ordina.linalg.memory import aligned_zeros
 from ordina.linalg.operator import sparse_kernels as kernels
 from ordina.linalg.operator.side import Side, low_rank
-from ordina.linalg.simd import LANES, aligned_zeros
+from ordina.linalg.simd import LANES
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, parallel_map, shares
 

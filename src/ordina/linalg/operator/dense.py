@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from ordina.linalg.costs import WIDEST
+from ordina.linalg.memory import aligned_zeros
 from ordina.linalg.operator import Operator, Product
-from ordina.linalg.operator import dense_kernels as kernels
 from ordina.linalg.operator.blocks import Pass
-from ordina.linalg.simd import LANES, aligned_zeros
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, parallel_map, shares
 
@@ -46,19 +45,19 @@ class LargeOperator(Operator):
     def normal(self, dtype: Any, width: int = WIDEST) -> Product:
         if dtype == np.float64 or width < WIDEST:
             return super().normal(dtype, width)
+        from ordina.linalg.operator.dense_kernels import normal_pass
+
         tiles, size = self._tiled(), self.shape[1]
-        padded_shape = _padded(size, _TILE_COLUMNS), LANES
+        padded_shape = _padded(size, _TILE_COLUMNS), WIDEST
 
         def share(bands: slice, panel: Array) -> Array:
             back = aligned_zeros(padded_shape, dtype)
-            kernels.normal_pass(
-                tiles[bands], panel, aligned_zeros((_TILE_ROWS, LANES), dtype), back
-            )
+            normal_pass(tiles[bands], panel, aligned_zeros((_TILE_ROWS, WIDEST), dtype), back)
             return back
 
         def product(vectors: Array) -> Array:
             output, panel = np.empty_like(vectors), aligned_zeros(padded_shape, dtype)
-            for lanes in chunks(vectors.shape[1], LANES):
+            for lanes in chunks(vectors.shape[1], WIDEST):
                 used = lanes.stop - lanes.start
                 panel[:size, :used] = vectors[:, lanes]
                 parts = parallel_map(lambda bands: share(bands, panel), shares(len(tiles)))
@@ -76,6 +75,8 @@ class LargeOperator(Operator):
 
     def _narrow_pass(self, vectors: Array, product: Array) -> Array:
         """Fill `product` or, if there is none, return the upper part of [A 1]ᵀ[A 1]."""
+        from ordina.linalg.operator.dense_kernels import narrow_pass
+
         n, size = self.shape
         flipped, width = not self.values.flags.c_contiguous, _padded(size + 1)
         cells = (self.values.T if flipped else self.values).view()
@@ -95,7 +96,7 @@ class LargeOperator(Operator):
             gram = _ABSENT if len(product) else aligned_zeros((width, width), float)
             middle = aligned_zeros((_BLOCK_ROWS, vectors.shape[1]), float)
             ends = span.start, span.stop
-            kernels.narrow_pass(
+            narrow_pass(
                 cells,
                 flipped,
                 ends,
@@ -113,7 +114,7 @@ class LargeOperator(Operator):
         return reduce(np.add, parallel_map(share, shares(n)))
 
     def _tiled(self) -> Array:
-        """A in float32, laid out in the order in which `kernels.normal_pass` reads it."""
+        """A in float32, laid out in the order in which `normal_pass` reads it."""
         n, size = self.shape
         width = _padded(size, _TILE_COLUMNS)
         shape = -(-n // _TILE_ROWS), width // _TILE_COLUMNS, _TILE_ROWS, _TILE_COLUMNS

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ordina.linalg.jit import kernel
-from ordina.linalg.simd import CACHE_LINE, load_line, load_one, prefetch, store, zero_line
+from ordina.linalg.memory import CACHE_LINE
+from ordina.linalg.simd import load_line, load_one, prefetch, store, zero_line
 from ordina.linalg.storage import Array
 
 _HEIGHT = 6  # rows of sums that stay in the registers

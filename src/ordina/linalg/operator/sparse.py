@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from ordina.linalg.costs import WIDEST, Layout
+from ordina.linalg.memory import aligned
 from ordina.linalg.operator import Operator, Product
+from ordina.linalg.operator.blocks import BLOCK_CELLS
 from ordina.linalg.operator.compressed import Compressed
 from ordina.linalg.operator.side import scaled_squares
-from ordina.linalg.simd import LANES, aligned
+from ordina.linalg.simd import LANES
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks
 
+_CANCELLED = 1e-6  # a sum that has shrunk by more has too few digits left, and is taken again
 _SHORT_ROW = 64  # below this many cells, the vectors between two passes outweigh the matrix
 
 
@@ -130,13 +133,15 @@ class SparseOperator(Operator):
         return first - right @ left.sum(axis=0), _less_low_rank(second, cross, right, left.T @ left)
 
     def _row_squares(self, weights: Array) -> Array:
-        weights, (left, right) = weights * self.T._row_weights, self._low_rank
-        weighted = right * weights[:, None]
-        raw = self._stored.power_sums(weights, self._by_row)[:, 1]
-        return (
-            _less_low_rank(raw, self._raw_times(weighted), left, right.T @ weighted)
-            * self._row_weights
-        )
+        scaled, (left, right) = weights * self.T._row_weights, self._low_rank
+        weighted = right * scaled[:, None]
+        raw = self._stored.power_sums(scaled, self._by_row)[:, 1]
+        squares = _less_low_rank(raw, self._raw_times(weighted), left, right.T @ weighted)
+        cancelled = np.flatnonzero(squares < _CANCELLED * raw)
+        squares *= self._row_weights
+        for part in chunks(len(cancelled), 16 * BLOCK_CELLS // self.shape[1]):
+            squares[cancelled[part]] = self.take_rows(cancelled[part]) ** 2 @ weights
+        return squares
 
     def _add_products(self, upper: Array) -> Array:
         if not self._by_row:

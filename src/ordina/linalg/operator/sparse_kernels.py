@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ordina.linalg.jit import kernel
-from ordina.linalg.simd import CACHE_LINE, LANES, load, load_one, prefetch, splat, store
+from ordina.linalg.memory import CACHE_LINE
+from ordina.linalg.simd import LANES, load, load_one, prefetch, splat, store
 from ordina.linalg.storage import Array
 
 

@@ -65,8 +65,9 @@ def top_eigenpairs(
     reason = f"{goal.k:,} axes are a large part of {size:,}"
     if few_of(size, goal.k):
         times = (lambda vectors: multiply(matrix, vectors)) if is_array else matrix.times
+        layout = Layout(size, size, is_implicit=not is_array)
         with serial_blas():
-            found = _iterated(times, getattr(matrix, "times32", None), size, goal, seed)
+            found = _iterated(times, getattr(matrix, "times32", None), layout, goal, seed)
         if found is not None:
             return found
         require_rescue(size, goal.k)
@@ -97,14 +98,14 @@ def _top_by_lapack(matrix: Array, count: int) -> tuple[Array, Array]:
     return np.linalg.eigh(matrix)
 
 
-def _iterated(times: Any, times32: Any, size: int, goal: Goal, seed: int) -> Eigenpairs | None:
+def _iterated(times: Any, times32: Any, layout: Layout, goal: Goal, seed: int) -> Eigenpairs | None:
     random, start = np.random.default_rng(seed), None
     attempts: list[tuple[Any, Any, str]] = [(times, np.float64, "lanczos")]
     if times32 is not None and goal.tol >= SINGLE_PRECISION_TOL:
         attempts.insert(0, (times32, np.float32, "lanczos, mixed precision"))
     for product, dtype, route in attempts:
         depth = SINGLE_PRECISION_DEPTH if dtype == np.float32 else None
-        solver = Lanczos(product, Layout(size, size), dtype, random)
+        solver = Lanczos(product, layout, dtype, random)
         ritz = solver.solve(replace(goal, depth=depth), start=start)
         if ritz is None or ritz.count < goal.k:
             continue
@@ -114,7 +115,7 @@ def _iterated(times: Any, times32: Any, size: int, goal: Goal, seed: int) -> Eig
         if found.passed or dtype == np.float64:
             signs = axis_signs(found.vectors)
             tied = tied_groups(np.append(found.values, found.following), goal.k)
-            reason = f"only {goal.k:,} of {size:,} axes are wanted"
+            reason = f"only {goal.k:,} of {layout.size:,} axes are wanted"
             vectors, images = found.vectors * signs, found.products * signs
             return Eigenpairs(found.values, vectors, images, route, reason, found.residual, tied)
     return None
