@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from threadpoolctl import threadpool_limits
 
 import ordina
+import ordina.sklearn
 from harness import measure, show
 from simulate import dense_table, sparse_table
 
@@ -104,24 +105,46 @@ SWEEP = [
 
 
 def sweep():
-    """Between the main cases: ordina's time and its ratio to the fastest exact peer, by k."""
-    print("\nPCA sweep")
+    """Between the main cases: ordina's time, and its ratios to scikit-learn and to PROPACK."""
+    print("\nPCA sweep: ms, ratio to scikit-learn's fastest exact solver / to PROPACK, route")
     for make, arguments in SWEEP:
         table, cells = make(*arguments, seed=1), []
         n, p = table.shape
         for k in (k for k in (2, 10, 35, 150) if k < min(n, p)):
-            solvers = ["arpack", "propack"] if min(n, p) > 4 * k else []
-            solvers += ["covariance_eigh"] * (p <= 2_500)
+            solvers = ["arpack"] * (min(n, p) > 4 * k) + ["covariance_eigh"] * (p <= 2_500)
             solvers += ["full"] * (make is dense_table and min(n, p) <= 600 and p > n / 10)
-            fit = ordina.pca(table, k)
-            mine = measure("ordina", partial(ours, table, k), budget=0.5)
-            jobs = peers_for(table, k, solvers or ["arpack"])
-            best = min(measure(name, job, budget=0.3).seconds for name, job in jobs.items())
-            route = "".join(word[0] for word in fit.solver.route.split())
+            route = "".join(word[0] for word in ordina.pca(table, k).solver.route.split())
+            mine = measure("ordina", partial(ours, table, k), 50, budget=0.3)
+            ratios = [
+                fastest_that_agrees(peers_for(table, k, names), mine.output) / mine.seconds
+                for names in (solvers or ["arpack"], ["propack"])
+            ]
             cells.append(
-                f"k={k} {1e3 * mine.seconds:6.1f} ms {best / mine.seconds:4.1f}× {route:<3}"
+                f"k={k} {1e3 * mine.seconds:6.1f} {ratios[0]:4.1f}× /{ratios[1]:4.1f}× {route:<3}"
             )
         print(f"  {arguments!s:<24}", " | ".join(cells), flush=True)
+
+
+def fastest_that_agrees(jobs, eigenvalues):
+    timed = [measure(name, job, 50, budget=0.2) for name, job in jobs.items()]
+    return min(
+        (row.seconds for row in timed if np.allclose(row.output, eigenvalues, ACCURACY, 0)),
+        default=np.nan,
+    )
+
+
+def growth(make, shapes, k, solver):
+    """A small, a usual and a tenfold table, through each front."""
+    for shape in shapes:
+        table = make(*shape, seed=2)
+        fronts = {
+            "ordina.pca": partial(ours, table, k),
+            "ordina.sklearn.PCA": lambda table=table: ordina.sklearn.PCA(k).fit_transform(table),
+        }
+        ours(table, k)
+        peer = measure(f"scikit-learn {solver}", partial(scikit_learn, table, k, solver), 20, 1)
+        for name, job in fronts.items():
+            show(f"PCA, {shape}, k = {k}", measure(name, job, 20, 1), [peer])
 
 
 CASES = {
@@ -132,4 +155,17 @@ CASES = {
     "sparse": partial(case, sparse_table, (16_000, 14_000, 0.05), 50, ["propack", "arpack"]),
     "sparse-tall": partial(case, sparse_table, (90_000, 2_100, 0.08), 50, ["propack", "arpack"]),
     "sweep": sweep,
+    "growth-wide": partial(
+        growth, dense_table, [(24, 2_000), (170, 23_000), (1_700, 23_000)], 10, "arpack"
+    ),
+    "growth-tall": partial(
+        growth, dense_table, [(900, 30), (130_000, 30), (1_300_000, 30)], 10, "covariance_eigh"
+    ),
+    "growth-sparse": partial(
+        growth,
+        sparse_table,
+        [(300, 2_000, 0.06), (7_000, 12_000, 0.06), (70_000, 12_000, 0.06)],
+        30,
+        "arpack",
+    ),
 }

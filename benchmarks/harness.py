@@ -28,6 +28,7 @@ def measure(name: str, job: Callable[[], Any], repeats: int = 5, budget: float =
     first where it compiles or imports.
     """
     gc.collect()
+    time.sleep(0.06)  # the last job's BLAS threads spin for a while, and would take the cores
     process = psutil.Process()
     before = peak = process.memory_info().rss
     done = threading.Event()
@@ -69,8 +70,9 @@ def measure_process(
         child = psutil.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL)
         while child.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, child.memory_info().rss)
-            time.sleep(0.004)
+                family = [child, *child.children(recursive=True)]  # it may be a wrapper script
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.004 + (time.perf_counter() - start) / 500)
         times.append(time.perf_counter() - start)
         if child.returncode:
             print(f"{name} failed with status {child.returncode}")
