@@ -99,6 +99,14 @@ def _count_passing(block: Block, axis: int, test: np.ufunc, limit: float) -> Arr
     return _summed(block, axis, lambda cells: test(cells, limit).view(np.uint8), np.uint32)
 
 
+def extremes(block: Block) -> tuple[float, float]:
+    """A range that holds every cell, and zero; NaN if any cell is."""
+    cells = stored_cells(block.T if is_by_column(block) else block)
+    tiles = (cells[span] for span in row_tiles(cells))
+    ends = np.array(parallel_map(lambda tile: (tile.min(initial=0), tile.max(initial=0)), tiles))
+    return float(ends.min(initial=0)), float(ends.max(initial=0))
+
+
 def row_totals(block: Block) -> Array:
     if isinstance(block, np.ndarray):
         return _summed(block, 1, lambda cells: cells, np.float64)

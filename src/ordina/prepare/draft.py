@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import ClassVar, Protocol
 
@@ -12,7 +13,7 @@ from ordina.linalg.operator import Operator, as_operator
 from ordina.linalg.operator.moments import Moments
 from ordina.linalg.operator.side import Side
 from ordina.linalg.storage import Array, Matrix, Stream
-from ordina.prepare.cells import count_cells, row_totals
+from ordina.prepare.cells import count_cells, extremes, row_totals
 from ordina.prepare.survey import Margin, Survey, survey
 from ordina.table import Table
 from ordina.table.ids import take_ids
@@ -63,6 +64,7 @@ class Draft:
         self._has_missing: bool | None = None
         self._survey: Survey | None = None
         self._margins: dict[int, Margin] = {}
+        self._bounds: tuple[float, float] | None = None
         self._totals: tuple[Matrix, Array] | None = None
         self._centred: tuple[Operator, Operator, Moments] | None = None
 
@@ -74,17 +76,13 @@ class Draft:
 
     def margin(self, side: int) -> Margin:
         if side not in self._margins:
-            self._survey = found = survey(self.table)
-            self._margins = {SAMPLES: found.samples, FEATURES: found.features}
-            self._has_missing = bool(found.samples.missing.any())
-            if self._is_raw:
-                self.raw = found
+            self._take_survey()
         return self._margins[side]
 
     @property
     def bounds(self) -> tuple[float, float]:
         """No value lies outside these. Those that reach them may have been dropped since."""
-        return self._last_survey.lowest, self._last_survey.highest
+        return self._bounds or self._glance()
 
     @property
     def is_whole(self) -> bool:
@@ -92,13 +90,30 @@ class Draft:
 
     @property
     def _last_survey(self) -> Survey:
-        if self._survey is None:
-            self.margin(SAMPLES)
-        assert self._survey is not None
-        return self._survey
+        return self._survey or self._take_survey()
+
+    def _take_survey(self) -> Survey:
+        self._survey = found = survey(self.table)
+        self._margins = {SAMPLES: found.samples, FEATURES: found.features}
+        self._has_missing = bool(found.samples.missing.any())
+        self._bounds = found.lowest, found.highest
+        if self._is_raw:
+            self.raw = found
+        return found
+
+    def _glance(self) -> tuple[float, float]:
+        """Find the bounds, and whether any cell is missing, by the cheapest pass that will do."""
+        values = self.table.values
+        if not isinstance(values, Stream) and all(map(math.isfinite, bounds := extremes(values))):
+            self._bounds, self._has_missing = bounds, False
+            return bounds
+        found = self._take_survey()
+        return found.lowest, found.highest
 
     def unobserved(self, side: int) -> Array:
         """The samples or features with no value at all."""
+        if not self.has_missing():
+            return np.zeros(self.table.shape[side], bool)
         found, length = self._last_survey, self.table.shape[1 - side]
         # Too few gaps before anything was dropped are too few now, and that spares a pass.
         if (found.features if side else found.samples).missing.max() < length:
@@ -120,11 +135,8 @@ class Draft:
 
     def has_missing(self) -> bool:
         if self._has_missing is None:
-            if isinstance(self.table.values, Stream):  # the pass may as well gather everything
-                self._has_missing = bool(self.margin(SAMPLES).missing.any())
-            else:
-                self._has_missing = self.table.count_missing() > 0
-        return self._has_missing
+            self._glance()
+        return bool(self._has_missing)
 
     def look_while_centring(self, n_components: int | None) -> None:
         """Learn that no cell is missing from the pass that centring needs anyway."""
@@ -141,7 +153,7 @@ class Draft:
         self.table = self.table.replace(values=values)
         self.operator = as_operator(self.table.values)
         self._has_missing, self._survey, self._margins = has_missing, None, {}
-        self._is_raw = False
+        self._bounds, self._is_raw = None, False
 
     def keep_samples(self, keep: Array) -> None:
         if not keep.all():

@@ -45,7 +45,7 @@ def apply_filters(draft: Draft, filters: Sequence[Filter]) -> None:
     drop_unobserved(draft)
     for rule in filters:
         if rule.name == "depth":
-            shallow = draft.margin(SAMPLES).total < rule.level
+            shallow = draft.totals() < rule.level
             draft.drop(SAMPLES, shallow, f"with a total under {rule.level:,.10g}")
             draft.phrases.append(f"samples with a total of at least {rule.level:,.10g}")
 
@@ -94,8 +94,16 @@ def keep_most_variable(draft: Draft, top: int) -> None:
 
 def _passing(draft: Draft, rule: Filter) -> tuple[Array, str]:
     """The features that pass, and words for them that read on from 'features'."""
-    margin, n = draft.margin(FEATURES), draft.table.shape[0]
-    observed, enough = n - margin.missing, rule.quorum.of(n)
+    n = draft.table.shape[0]
+    enough = rule.quorum.of(n)
+    if rule.name == "count":
+        if rule.level:
+            high = count_cells(draft.table.values, FEATURES, np.greater_equal, rule.level)
+        else:
+            high = n - draft.margin(FEATURES).missing
+        return high >= enough, f"reaching {rule.level:g} in {_in_words(rule.quorum)}"
+    margin = draft.margin(FEATURES)
+    observed = n - margin.missing
     match rule.name:
         case "empty":
             return margin.nonzero > 0, "detected in any sample"
@@ -103,10 +111,6 @@ def _passing(draft: Draft, rule: Filter) -> tuple[Array, str]:
             return margin.nonzero >= enough, f"detected in {_in_words(rule.quorum)}"
         case "present":
             return observed >= enough, f"measured in {_in_words(rule.quorum)}"
-        case "count":
-            values = draft.table.values
-            high = count_cells(values, 1, np.greater_equal, rule.level) if rule.level else observed
-            return high >= enough, f"reaching {rule.level:g} in {_in_words(rule.quorum)}"
         case "abundance":
             draft.require_within("The abundance filter", np.inf, "Give the untransformed counts.")
             passing = margin.total * _ROUNDING >= rule.level * margin.total.sum()

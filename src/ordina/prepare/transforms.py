@@ -20,7 +20,6 @@ from ordina.prepare.libraries import (
 )
 from ordina.prepare.options import split_number
 from ordina.prepare.pseudocounts import LARGEST_FIRST_COUNT, clr_pseudocount, log2_pseudocount
-from ordina.prepare.survey import survey
 from ordina.table import Table
 from ordina.table.stored import stored
 from ordina.text import counted, listed
@@ -192,5 +191,5 @@ def _require_amounts(draft: Draft, name: str | None) -> None:
 
 
 def _geometric_means_of_positives(draft: Draft) -> Array:
-    logs = Table(map_cells(draft.table.values, rewritten, log_of_positives))
-    return np.exp(survey(logs).samples.total / draft.margin(SAMPLES).nonzero)
+    logs = Draft(Table(map_cells(draft.table.values, rewritten, log_of_positives)))
+    return np.exp(logs.totals() / draft.margin(SAMPLES).nonzero)

@@ -60,7 +60,7 @@ def _frame(root: Any, key: str, file: str) -> pd.DataFrame:
         ids = _column(node, node.attrs["_index"], file)
         columns = {name: _column(node, name, file) for name in node.attrs["column-order"]}
     else:  # before AnnData 0.7: one array of records, with the categories under uns
-        records = containers.whole(node, file)
+        records: Any = containers.whole(node, file)
         columns = {name: _decoded(records[name]) for name in records.dtype.names}
         ids = columns.pop(records.dtype.names[0])
         for name in columns:

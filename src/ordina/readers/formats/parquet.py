@@ -1,6 +1,8 @@
 """Parquet files."""
 
 import re
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,35 +14,42 @@ from ordina.readers import limits
 from ordina.readers.source import Source
 from ordina.table.ids import as_text
 
+_NAMELESS = re.compile(r"^__index_level_\d+__$")
+_WORTH_A_THREAD = 100_000
+
 
 def matches(source: Source) -> bool:
     return source.head.startswith(b"PAR1") and (b"\0" in source.head or source.suffix == ".parquet")
 
 
 class ParquetColumns:
-    """A file's columns, led by the index that pandas stored, if it did."""
+    """A file's columns, led by any index that pandas stored. Each is read when it is needed."""
 
     header_rows: pd.DataFrame | None = None
 
     def __init__(self, source: Source) -> None:
-        from pyarrow import parquet
+        from pyarrow.parquet import ParquetFile
 
-        self.file, self.damage = source.name, source.damage("Parquet file")
-        with self.damage:
-            file = parquet.ParquetFile(source.path if source.on_disk else source.open())
-            n, p = file.metadata.num_rows, file.metadata.num_columns
-            limits.require_shape(source.name, n, p)
-            limits.require_room(source.name, 16 * n * p)
-            table = file.read()
-            names = table.column_names
-            index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        order = sorted(range(len(names)), key=lambda column: names[column] not in index)
-        self.columns = [table.column(column) for column in order]
-        self.names = [re.sub(r"^__index_level_\d+__$", "", names[column]) for column in order]
-        kinds = [column.type for column in self.columns]
-        self.is_text = ~np.array(list(map(_is_numeric, kinds)), dtype=bool)
-        is_truth = np.array(list(map(pa.types.is_boolean, kinds)), dtype=bool)
-        if 2 * is_truth.sum() > len(kinds) - 1:  # presence and absence
+        self.file, self._damage = source.name, source.damage("Parquet file")
+        with self._damage:
+            content = source.path if source.on_disk else pa.py_buffer(source.read())
+            file = ParquetFile(content)
+            self._reader, self._length, schema = (
+                file.reader,
+                file.metadata.num_rows,
+                file.schema_arrow,
+            )
+            self._reopen = partial(ParquetFile, content, metadata=file.metadata)
+            limits.require_shape(source.name, self._length, file.metadata.num_columns)
+            limits.require_room(source.name, 10 * self._length * file.metadata.num_columns)
+            names, kinds = schema.names, schema.types
+            index = (schema.pandas_metadata or {}).get("index_columns", [])
+        self._order = sorted(range(len(names)), key=lambda column: names[column] not in index)
+        self.names = [_NAMELESS.sub("", names[column]) for column in self._order]
+        self._kinds = [kinds[column] for column in self._order]
+        self.is_text = ~np.array(list(map(_is_numeric, self._kinds)), dtype=bool)
+        is_truth = np.array(list(map(pa.types.is_boolean, self._kinds)), dtype=bool)
+        if 2 * is_truth.sum() > len(names) - 1:  # presence and absence
             self.is_text &= ~is_truth
         # The index holds the ids, even if they are numbers.
         self.is_text[: sum(name in index for name in names)] = True
@@ -49,35 +58,36 @@ class ParquetColumns:
         self._texts: dict[int, list[str]] = {}
 
     def __len__(self) -> int:
-        return len(self.columns[0]) if self.columns else 0
+        return self._length if self.names else 0
 
     def texts(self, column: int) -> list[str]:
         if column not in self._texts:
-            with self.damage:
-                self._texts[column] = _as_texts(self.columns[column])
+            with self._damage:
+                self._texts[column] = _as_texts(self._column(self._reader, column))
         return self._texts[column]
 
     def glance(self, columns: Array) -> Array:
-        with self.damage:
-            cells = [self.columns[column].to_numpy()[:: len(self) // 200 + 1] for column in columns]
-        return np.column_stack(cells).astype(float)
+        return self.numbers(columns, None)[0][:: len(self) // 200 + 1]
 
     def numbers(self, columns: Array, ids: list[str] | None) -> tuple[Array, Array]:
-        is_single = all(self.columns[column].type == pa.float32() for column in columns)
-        dtype = np.dtype(np.float32 if is_single else np.float64)
-        # Arrow's pool has just finished with this much memory, and fresh pages are slow.
-        space = pa.allocate_buffer(len(columns) * len(self) * dtype.itemsize)
-        values = np.frombuffer(space, dtype).reshape(len(columns), len(self))
+        is_single = all(self._kinds[column] == pa.float32() for column in columns)
+        values = np.empty((len(columns), len(self)), np.float32 if is_single else np.float64)
 
-        def copy(share: slice) -> None:
+        def read(share: slice) -> None:
+            # Each column is copied while it is in the cache, and a reader serves one thread.
+            reader = self._reopen().reader if share.start else self._reader
             for place in range(share.start, share.stop):
-                values[place] = self.columns[columns[place]].to_numpy()
+                values[place] = self._column(reader, columns[place]).to_numpy()
 
-        with self.damage:
-            parallel_map(
-                copy, shares(len(columns)) if len(self) > 5000 else [slice(0, len(columns))]
-            )
+        with self._damage:
+            parallel_map(read, shares(len(columns), _WORTH_A_THREAD // len(self)))
         return values.T, np.ones(len(columns), dtype=bool)
+
+    def _column(self, reader: Any, column: int) -> pa.ChunkedArray:
+        cells = reader.read_column(self._order[column])
+        if len(cells) != len(self):
+            raise ValueError("its columns differ in length")
+        return cells
 
 
 def _as_texts(cells: pa.ChunkedArray) -> list[str]:

@@ -18,9 +18,9 @@ _HEADERS: dict[tuple[str, ...], tuple[str, str]] = {
 
 
 def matches(fields: Fields) -> bool:
-    quantities = _HEADERS.get(tuple(fields.names[:5]), ())
+    quantities = _HEADERS.get(tuple(fields.names[:5]))
     width = range(7, 9) if quantities is _OF_RSEM else (5,)
-    return bool(quantities) and len(fields.names) in width and quantities[1] in fields.names
+    return quantities is not None and len(fields.names) in width and quantities[1] in fields.names
 
 
 def read(fields: Fields, source: Source, request: Request) -> Draft:

@@ -45,7 +45,7 @@ def numeric_annotation(
 
 def _in_another_table(columns: Columns, numeric: list[int], ids: int | None) -> set[int]:
     """The columns past a blank one, if they start with row names that are not this table's."""
-    for start in np.flatnonzero(columns.is_void[:-1] & columns.is_text[1:]) + 1:
+    for start in (np.flatnonzero(columns.is_void[:-1] & columns.is_text[1:]) + 1).tolist():
         is_beside = ids is not None and max(ids, numeric[0]) < start < numeric[-1]
         if is_beside and columns.texts(start) != columns.texts(ids or 0):
             return {column for column in numeric if column > start}

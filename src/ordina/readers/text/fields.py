@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
 import numpy as np
 
@@ -177,7 +176,9 @@ def _joined_names(upper: list[str], lower: list[str], lower_is_header: bool) -> 
     if not (lower_is_header or says(NAMES_IDS, lower[0])) or len(upper) > len(lower):
         return []
     # A merged cell has its text in the first of its columns.
-    groups = [*accumulate(upper[1:] + [""] * (len(lower) - len(upper)), lambda a, b: b or a)]
+    groups = (upper + [""] * (len(lower) - len(upper)))[1:]
+    for position in range(1, len(groups)):
+        groups[position] = groups[position] or groups[position - 1]
     pairs = list(zip(groups, lower[1:], strict=True))
     are_replicates = len(set(filter(None, lower[1:]))) < sum(map(bool, lower[1:]))
     if not are_replicates or len(set(pairs)) < len(pairs):

@@ -73,7 +73,7 @@ def _with_odd_cells(values: Array, odd: _Odd, notation: Notation, delimiter: str
         return Numbers(values, rows, places, words, notation)
     first = int(odd.positions[(odd.codes == odd.texts.index(grouped[0])).argmax()])
     n_odd = int(is_word.sum() + np.isfinite(found).sum())
-    example = (*divmod(first, values.shape[1]), grouped[0])
+    example = (first // values.shape[1], first % values.shape[1], grouped[0])
     is_doubtful = _comma_in_doubt(list(set(grouped)), values, n_odd, delimiter)
     return Numbers(values, rows, places, words, notation, example, is_doubtful)
 
