@@ -65,7 +65,7 @@ def test_exact_p_is_that_of_all_permutations(labels, seed, stratified):
     assert row.p == pytest.approx(np.mean(f >= f[0] * (1 - 1e-9)))
 
 
-@pytest.mark.parametrize(("n", "levels"), [(500, 3), (401, 40), (31, 2)])
+@pytest.mark.parametrize(("n", "levels"), [(500, 3), (401, 40), (200, 90), (31, 2)])
 def test_the_compiled_route_counts_the_same_permutations(n, levels, monkeypatch):
     rng = np.random.default_rng(n)
     sheet = pd.DataFrame({"g": pd.Categorical(rng.integers(levels, size=n))})

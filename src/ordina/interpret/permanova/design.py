@@ -136,6 +136,12 @@ class Model:
         basis = np.hstack(parts if tested is parts else parts + tested)
         return cls(basis, spans, rank, int(residual_df))
 
+    @classmethod
+    def one_way(cls, groups: Array) -> Model:
+        """With no basis: sums within the groups do its work, whatever their number."""
+        n, rank = len(groups), int(groups.max())
+        return cls(np.empty((n, 0)), [slice(0, rank)], rank, n - 1 - rank)
+
 
 def _allowed_for(terms: list[Term], marginal: bool) -> list[list[int]]:
     """The terms that each is tested after. An interaction would leave nothing of its own parts."""

@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from ordina.linalg.memory import require_memory
+from ordina.linalg.memory import CACHE_LINE, aligned_zeros, require_memory
 from ordina.linalg.products import block_times, multiply
 from ordina.linalg.solve import require_squarable
 from ordina.linalg.storage import Array
@@ -123,6 +123,23 @@ class Gram:
 
         return np.add.reduce(parallel_map(of_tile, self.places))
 
+    def group_sums(self, groups: Array, weights: Array) -> Array:
+        """Groups × samples: weighted sums of the centred matrix's rows, in K's units.
+
+        The cost does not depend on the number of groups.
+        """
+        from scipy.sparse import csr_array
+
+        members = csr_array((weights, (groups, np.arange(self.size))))
+        half = self.means - self.means.mean() / 2
+        totals, offsets = members.sum(axis=1)[:, None], (members @ half)[:, None]
+
+        def of_strip(columns: slice) -> Array:
+            sums = members @ self._tile(slice(0, self.size), columns)
+            return sums - offsets - totals * half[columns]
+
+        return np.hstack(parallel_map(of_strip, chunks(self.size, _STRIP)))
+
     def tile32(self, rows: slice, columns: slice, room: Array | None = None) -> Array:
         """A tile of a float32 matrix that has the same centred form."""
         shape = rows.stop - rows.start, columns.stop - columns.start
@@ -165,8 +182,6 @@ class Gram:
 
 def _as_panels(vectors: Array) -> Array:
     """The columns in groups that are a cache line wide, the last filled up with zeros."""
-    from ordina.linalg.simd import CACHE_LINE, aligned_zeros
-
     lanes = CACHE_LINE // vectors.itemsize
     groups = chunks(vectors.shape[1], lanes)
     panels = aligned_zeros((len(groups), len(vectors), lanes), vectors.dtype)
@@ -196,8 +211,8 @@ def gram_of_distances(square: Array, function: Callable[[Array], Array] | None =
 
     def tile(rows: slice, columns: slice) -> Array:
         block = (function or inner_products)(square[rows, columns])
-        if rows.start == columns.start:
-            np.fill_diagonal(block, 0)
+        ahead = columns.start - rows.start
+        np.fill_diagonal(block[max(ahead, 0) :, max(-ahead, 0) :], 0)
         return block
 
     return Gram(len(square), tile)
