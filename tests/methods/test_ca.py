@@ -76,6 +76,18 @@ def test_every_storage_gives_the_svd_of_the_residuals(store):
     assert_close(fit.scores, ordina.ca(full, 4).scores, 1e-4)
 
 
+@pytest.mark.parametrize("departure", [1e-4, 1e-6])
+def test_a_tiny_inertia_keeps_its_digits_in_a_sparse_table(departure):
+    rng = np.random.default_rng(0)
+    table = np.outer(rng.lognormal(size=400), rng.lognormal(size=420))
+    table *= 1 + departure * rng.normal(size=table.shape) * np.linspace(0.1, 1, 420) ** 3
+    squares = residuals_of(table.astype(np.longdouble)) ** 2
+    fit = ordina.ca(sparse.csr_array(table), 2)
+    assert fit.details["total_inertia"] == pytest.approx(float(squares.sum()), rel=1e-9, abs=0)
+    shown = fit.details["row_masses"] * fit.scores["CA1"] ** 2
+    assert_close(fit.sample_cos2["CA1"], shown / squares.sum(axis=1), 1e-8)
+
+
 def test_a_large_dense_table_of_mostly_zeros_is_analysed_as_sparse():
     table = sparse.random_array((900, 4500), density=0.01, format="csr", rng=0)
     fit = ordina.ca(pd.DataFrame(table.toarray()), 2)
