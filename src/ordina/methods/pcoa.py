@@ -13,14 +13,8 @@ from ordina.errors import ConvergenceError, InputError, require_choice
 from ordina.linalg.solve import top_eigenpairs
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import serial_blas
-from ordina.methods.distances.source import (
-    SAME_SAMPLE,
-    GivenAnchors,
-    MeasuredAnchors,
-    Request,
-    Source,
-    gather,
-)
+from ordina.methods.distances.anchors import SAME_SAMPLE, GivenAnchors, MeasuredAnchors
+from ordina.methods.distances.source import Request, Source, gather
 from ordina.methods.gram import (
     Gram,
     GramMap,
@@ -38,6 +32,8 @@ if TYPE_CHECKING:
     from ordina.linalg.operator import Operator
 
 CORRECTIONS = ("lingoes", "cailliez")
+
+_MOST_NEWTON_STEPS = 50
 
 
 @stored("pcoa_correction")
@@ -159,9 +155,13 @@ def _least_constant(square: Array, correction: str, seed: int) -> float:
     which that of B + cH falls to c²/2. Solving this along the current eigenvector never overshoots
     and converges quadratically, with no need for the usual unsymmetric matrix of twice the size.
     """
+
+    def b_plus_ch(c: float, distances: Array) -> Array:
+        return distances * (distances / 2 + c)
+
     constant = 0.0
-    for _ in range(50):
-        gram = gram_of_distances(square, lambda d, c=constant: d * (d / 2 + c))  # type: ignore[misc]
+    for _ in range(_MOST_NEWTON_STEPS):
+        gram = gram_of_distances(square, partial(b_plus_ch, constant))
         top = top_eigenpairs(gram, 1, seed=seed)
         value = float(top.values[0]) * gram.unit
         if not constant and value <= gram.rounding:

@@ -177,7 +177,7 @@ class Gram:
             return totals
 
         totals = reduce(np.add, parallel_map(add_up, shares(len(self.places), 2)))
-        return np.hstack(totals)[:, : vectors.shape[1]]
+        return np.hstack(list(totals))[:, : vectors.shape[1]]
 
 
 def _as_panels(vectors: Array) -> Array:

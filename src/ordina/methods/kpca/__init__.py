@@ -10,9 +10,10 @@ from ordina.errors import require_count
 from ordina.linalg.memory import require_memory
 from ordina.linalg.threads import serial_blas
 from ordina.methods.gram import USE_LANDMARKS, Axes, choose_landmarks, exact_axes, landmark_axes
+from ordina.methods.kpca.given import given_kernel, prepare_given
 from ordina.methods.kpca.kernels import Kernel
 from ordina.methods.kpca.mapping import NARROW, GivenKernelMap, KernelMap
-from ordina.methods.kpca.matrices import computed_kernel, given_kernel, prepare_given
+from ordina.methods.kpca.matrices import computed_kernel
 from ordina.prepare import PrepareOptions, prepare
 from ordina.result import Data, Result
 from ordina.result.checks import AtMost, require_components

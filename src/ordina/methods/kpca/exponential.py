@@ -14,12 +14,13 @@ _LEAST_POWER = -90.0  # 2^-90 counts as zero beside 1, and keeps float32 clear o
 
 def exp_in_place(block: Array) -> Array:
     """exp of a contiguous block of values that are not above zero, right to rounding."""
-    _exp(block.reshape(-1), *_constants(block.dtype.type))
+    _exp(block.reshape(-1), *_constants(block.dtype.char))
     return block
 
 
 @cache
-def _constants(real: Any) -> tuple[Any, Any, tuple[Any, ...]]:
+def _constants(dtype: str) -> tuple[Any, Any, tuple[Any, ...]]:
+    real = np.dtype(dtype).type
     degree = 7 if real is np.float32 else 13
     series = tuple(real(log(2) ** n / factorial(n)) for n in range(degree, -1, -1))
     return real(1 / log(2)), real(_LEAST_POWER), series

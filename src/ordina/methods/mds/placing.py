@@ -10,7 +10,7 @@ import numpy as np
 from ordina.errors import InputError
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import chunks, parallel_map
-from ordina.methods.distances.source import SAME_SAMPLE, GivenAnchors, MeasuredAnchors, Rows
+from ordina.methods.distances.anchors import SAME_SAMPLE, GivenAnchors, MeasuredAnchors, Rows
 from ordina.table.stored import stored
 
 if TYPE_CHECKING:

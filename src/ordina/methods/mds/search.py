@@ -10,7 +10,7 @@ from ordina.errors import InputError
 from ordina.linalg.solve import top_eigenpairs
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import parallel_map
-from ordina.methods.distances.source import SAME_SAMPLE
+from ordina.methods.distances.anchors import SAME_SAMPLE
 from ordina.methods.gram import gram_of_distances
 from ordina.methods.mds.degeneracy import TIED, connected, degeneracy_note
 from ordina.methods.mds.descent import MOST_STEPS, Minimum, descend
