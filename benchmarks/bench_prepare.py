@@ -143,6 +143,7 @@ def z_scores(table):
 def low_rank_fill():
     """The two fills differ, so each is shown with its error."""
     peers = [("KNNImputer", PROTEINS), ("IterativeImputer", RATINGS)]
+    imputed("KNNImputer", with_gaps(5, 5))  # loads the peers
     for peer, n, p in [(peer, *shape) for peer, shapes in peers for shape in shapes]:
         truth, table = intensities(n, p), with_gaps(n, p)
         ours = measure("ordina", lambda table=table: prepare(table).table.values)

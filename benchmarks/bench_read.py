@@ -36,13 +36,16 @@ class Format:
     read: Reader = lambda path: ordina.read(path, memory="64GB")
 
     def __call__(self) -> None:
+        readers = {"ordina": self.read, **self.peers}
         for shape in self.shapes:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, self.file)
                 self.write(path, *shape)
+                for read in readers.values() if shape == self.shapes[0] else ():
+                    read(path)  # loads the library
                 ours, *peers = (
                     measure(name, partial(read, path), repeats=50, budget=2)
-                    for name, read in {"ordina": self.read, **self.peers}.items()
+                    for name, read in readers.items()
                 )
             show(f"{self.title}, {' × '.join(f'{side:,}' for side in shape)}", ours, peers)
 

@@ -129,6 +129,12 @@ def test_the_design_and_serial_numbers_are_no_measurements(design, write):
     assert list(table.features) == list(measured) and np.array_equal(table.values, measured)
 
 
+def test_counts_of_seeds_and_days_are_measurements(write):
+    days = np.repeat([40, 41, 42, 43], [2, 12, 8, 2])
+    frame = noise(range(24), ["height"]).assign(**{"Seed no.": range(990, 30, -40), "days": days})
+    assert list(ordina.read(write(frame.to_csv(index=False))).features) == list(frame)
+
+
 def test_detection_p_values_are_no_samples(write):
     frame = pd.concat([counts(), noise(counts().index, ["Detection Pval"] * 6)], axis=1)
     assert list(ordina.read(write(frame.to_csv())).samples) == SAMPLES

@@ -205,6 +205,12 @@ def test_numbers_come_back_to_the_last_bit(monkeypatch, write, seed, n, p, delim
     np.testing.assert_array_equal(ordina.read(write(text)).values, values)
 
 
+@pytest.mark.parametrize("mark", [".", "#N/A", "", " NA"])
+def test_gaps_in_a_file_with_mixed_line_ends(mark, write):
+    table = ordina.read(write(f"id,a,b\r\nx,1,{mark}\ry,-3,.5\nz,5,6\r"))
+    np.testing.assert_array_equal(table.values, [[1, np.nan], [-3, 0.5], [5, 6]])
+
+
 def test_what_only_looks_like_an_integer_is_refused(write):
     with pytest.raises(InputError, match="0x10"):
         ordina.read(write("id,a,b\nx,0x10,2\ny,3,4\nz,5,6\n"))

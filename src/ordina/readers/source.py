@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+import numpy as np
+
 from ordina.errors import InputError
 from ordina.files import PathLike
 from ordina.readers import limits
@@ -108,7 +110,7 @@ class Source:
                 "Save it as CSV or TSV, in UTF-8."
             )
         if b"\r" in content:
-            content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            content = _with_line_feeds(content)
         return content.removesuffix(b"\x1a")
 
     def _unpack(self, unpacked: IO[bytes], packed: IO[bytes]) -> bytes:
@@ -156,6 +158,14 @@ class Damage:
             f"{self.name} is truncated, damaged or not a valid {self.kind}: {cause}. "
             "Copy or export it again."
         )
+
+
+def _with_line_feeds(text: bytes) -> bytes:
+    codes = np.frombuffer(text, np.uint8)
+    following = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
+    if (following == ord("\n")).all():  # one byte is found several times faster than two
+        return text.replace(b"\r", b"")
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def without_packing(name: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from string import ascii_letters
 from typing import Any
 
@@ -42,6 +43,14 @@ class Notation:
     decimal: str
     thousands: str
 
+    @cached_property
+    def _grouped(self) -> re.Pattern[str]:
+        return re.compile(rf"[-+]?[1-9]\d{{0,2}}([{self.thousands}]\d{{3}})+([{self.decimal}]\d*)?")
+
+    @cached_property
+    def _ungrouped(self) -> dict[int, None]:
+        return dict.fromkeys(map(ord, self.thousands))
+
     def number(self, text: str) -> float | None:
         """The number that `text` is in this notation, NaN for a missing one, else None."""
         text = text if text.isascii() else text.translate(_TYPOGRAPHY)
@@ -51,9 +60,8 @@ class Notation:
             return float(text)
         if not (text[-1:].isdigit() or text[-1:] in "fFyY") or text[0] in _NO_START:
             return None
-        groups = rf"[-+]?[1-9]\d{{0,2}}([{self.thousands}]\d{{3}})+([{self.decimal}]\d*)?"
-        if re.fullmatch(groups, text):
-            text = re.sub(f"[{self.thousands}]", "", text)
+        if self._grouped.fullmatch(text):
+            text = text.translate(self._ungrouped)
         elif self.decimal == "," and "." in text:
             return None
         text = text.replace(self.decimal, ".")

@@ -116,7 +116,7 @@ def _about_samples(
     names = columns.names
     outer = {*numeric[:LEADING], *numeric[-LEADING:]}
     found = {c for c in outer if says(words.ABOUT_SAMPLES, names[c]) and _is_whole(columns, c)}
-    found |= {c for c in outer if words.SERIAL.search(names[c]) and _is_serial(columns, c)}
+    found |= {c for c in outer if words.ENDS_IN_ID.search(names[c]) and _is_serial(columns, c)}
     found |= {c for c in outer if says(words.ABOUT_DESIGN, names[c]) and _has_levels(columns, c)}
     found |= _among_leading_text(columns, numeric, ids)
     some = [names[column] for column in numeric[:: len(numeric) // 100 + 1]]
@@ -164,9 +164,9 @@ def _is_serial(columns: Columns, column: int) -> bool:
 
 
 def _has_levels(columns: Columns, column: int) -> bool:
-    """Whether the values were set by design: a few, each for several samples."""
-    counts = Counter(columns.texts(column)[:1000])
-    return min(counts.values()) > 1 and 3 * len(counts) <= counts.total()
+    """Whether the values were set by design: a few, each for about as many samples."""
+    counts = Counter(columns.texts(column)).values()
+    return 2 * min(counts) >= max(counts) and 3 * len(counts) <= len(columns)
 
 
 def _is_index_or_jotting(columns: Columns, column: int) -> bool:

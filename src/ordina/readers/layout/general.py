@@ -82,14 +82,18 @@ def _ids_by_sheet(
     if sheet is None:
         return id_at, None
 
-    def score(ids: list[str]) -> float:
+    def score(ids: list[str], to_beat: float = 0.0) -> float:
+        if min(len(sheet), len(ids)) < to_beat * max(len(sheet), len(ids)):
+            return 0.0
         # Numbered samples can all be among numbered genes, and yet be few of them.
-        return keyed_by(sheet, pd.Index(ids).unique())[1] ** 2 / (max(len(sheet), 1) * len(ids))
+        return keyed_by(sheet, index_of(dict.fromkeys(ids)))[1] ** 2 / (
+            max(len(sheet), 1) * len(ids)
+        )
 
     across = score(columns.names) if request.samples != "rows" else 0.0
     candidates = [] if request.samples == "columns" else roles.id_candidates(columns)
     down = {
-        column: score(columns.texts(column))
+        column: score(columns.texts(column), across)
         for column in sorted(candidates, key=lambda column: column != id_at)
     }
     best = max(down, key=down.__getitem__, default=None)

@@ -57,10 +57,11 @@ def _likeliest_ids(columns: Columns) -> int | None:
     if is_padded or not any(columns.names):
         return first if is_padded else None
     # Whole numbers are ids if they rise, or if they are too many to be all distinct by chance.
+    is_headed = bool(words.ENDS_IN_ID.search(name) or words.ENDS_IN_NUMBER.search(name))
     is_serial = is_numbered(cells) and (
         len(cells) > 1000
         or (len(cells) >= MANY and cells == sorted(cells, key=int))
-        or (len(cells) >= MANY and bool(words.SERIAL.search(name)))
+        or (len(cells) >= MANY and is_headed)
         or says(words.NAMES_COUNTER, name)
     )
     return first if is_serial else None

@@ -71,6 +71,7 @@ class TextCells:
         # Arrow is slow to fail, so words and blanks are kept from it.
         is_filled = sizes > 0
         is_tried = is_filled & (first <= ord("9")) & (first != ord("#"))
+        is_tried &= (first >= ord("0")) | (sizes > 1)  # a lone point or dash
         if is_tried.all():
             return self._parse(bounds, decimal, seem_whole)
         values, is_odd, tried = np.full(len(bounds), np.nan), is_filled, is_tried.nonzero()[0]

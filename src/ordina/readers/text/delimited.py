@@ -90,20 +90,20 @@ def _split_block(text: bytes, delimiter: str, span: slice) -> tuple[TextCells, A
     is_line_end = codes == ord("\n")
     is_break: Array = reduce(np.logical_or, (codes == code for code in breaks[1:]), is_line_end)
     (stops,), (line_ends,) = is_break.nonzero(), is_line_end.nonzero()
-    opens = closes = stops[:0]
+    opens = closes = quoted = stops[:0]
     if text.find(b'"', span.start, span.stop) >= 0:
         opens, closes = _quoted_cells(block, is_break, breaks)
-        first, last = np.searchsorted(stops, opens), np.searchsorted(stops, closes)
-        if (first != last).any():
-            depth = np.bincount(first, minlength=len(stops)) - np.bincount(last, None, len(stops))
+        quoted = stops.searchsorted(opens)
+        if (stops[quoted] < closes).any():  # those breaks are text
+            last = stops.searchsorted(closes)
+            depth = np.bincount(quoted, minlength=len(stops)) - np.bincount(last, None, len(stops))
             stops = stops[np.cumsum(depth) == 0]
-            line_ends = stops[is_line_end[stops]]
+            line_ends, quoted = stops[is_line_end[stops]], stops.searchsorted(opens)
 
     ends = stops.searchsorted(line_ends) + 1
     bounds = np.empty((len(stops), 2), dtype=np.int32)
     bounds[:1, 0], bounds[:, 1] = 0, stops
     np.add(bounds[:-1, 1], 1, out=bounds[1:, 0])
-    quoted = stops.searchsorted(opens)
     bounds[quoted, 0], bounds[quoted, 1] = opens + 1, closes
     if delimiter == " ":  # between two spaces there is no cell
         is_cell = bounds[:, 0] < bounds[:, 1]
@@ -116,8 +116,14 @@ def _quoted_cells(block: Any, is_break: Array, breaks: bytes) -> tuple[Array, Ar
     """Where the quotes around cells open and close. Any other quotation mark is plain text."""
     quotes = np.flatnonzero(np.frombuffer(block, np.uint8) == ord('"'))
     opens, closes = quotes[0::2], quotes[1::2]
-    if len(opens) == len(closes) and is_break[opens - 1].all() and is_break[closes + 1].all():
-        return opens, closes
+    if len(opens) == len(closes):
+        if (is_doubled := closes[:-1] + 1 == opens[1:]).any():
+            opens, closes = (
+                opens[np.append(True, ~is_doubled)],
+                closes[np.append(~is_doubled, True)],
+            )
+        if is_break[opens - 1].all() and is_break[closes + 1].all():
+            return opens, closes
     padding = b"" if b" " in breaks else b" *+"
     cell = rb'(?<![^%b])%b("(?:[^"]++|"")*+")%b(?=[%b])' % (breaks, padding, padding, breaks)
     # Often the only quotes are in a comment, and the search is slow.

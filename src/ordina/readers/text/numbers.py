@@ -74,7 +74,7 @@ def _with_odd_cells(values: Array, odd: _Odd, notation: Notation, delimiter: str
     first = int(odd.positions[(odd.codes == odd.texts.index(grouped[0])).argmax()])
     n_odd = int(is_word.sum() + np.isfinite(found).sum())
     example = (first // values.shape[1], first % values.shape[1], grouped[0])
-    is_doubtful = _comma_in_doubt(list(set(grouped)), values, n_odd, delimiter)
+    is_doubtful = _comma_in_doubt(grouped, values, n_odd, delimiter)
     return Numbers(values, rows, places, words, notation, example, is_doubtful)
 
 
@@ -134,9 +134,10 @@ def _convert(
 
 
 def _joined(parts: list[_Odd]) -> _Odd:
-    positions, codes, texts = [np.empty(0, np.intp)], [np.empty(0, np.intp)], list[str]()
+    known: dict[str, int] = {}
+    positions, codes = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
     for part in parts:
+        shared = np.array([known.setdefault(text, len(known)) for text in part.texts], np.intp)
         positions.append(part.positions)
-        codes.append(part.codes + len(texts))
-        texts += part.texts
-    return _Odd(np.concatenate(positions), np.concatenate(codes), texts)
+        codes.append(shared[part.codes])
+    return _Odd(np.concatenate(positions), np.concatenate(codes), list(known))

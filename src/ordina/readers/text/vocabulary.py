@@ -26,8 +26,9 @@ NAMES_UNITS = re.compile(
     f"(subject|patient|participant|individual|donor|animal|mouse|plot|station|site){_ENDING}"
 )
 """These can be sampled more than once."""
-SERIAL = re.compile(r"(?i:[\s._-](id|no|nr)\.?|\s#)$|[a-z](ID|Id|No|Nr)$")
-"""The end of a name such as 'FishID' or 'Tree no.'."""
+ENDS_IN_ID = re.compile(r"(?i:[\s._-]id)$|[a-z]I[Dd]$")
+ENDS_IN_NUMBER = re.compile(r"(?i:[\s._-](no|nr)\.?|\s#)$|[a-z]N[or]$")
+"""'Tree no.' heads ids in the first column. Elsewhere 'Seed no.' is a count."""
 NAMES_COUNTER = re.compile(r"idx|index|row(id|no|number)?|no|nr|unnamed0\d?|indexlevel0|")
 NAMES_TAXA = re.compile("genus|genera|phylum")
 """These head features only where they head the ids. Elsewhere they are groups of samples."""
