@@ -1,17 +1,23 @@
-"""Correspondence analysis, kernel PCA and non-linear PCA beside their fastest peers."""
+"""Correspondence analysis, kernel PCA and non-linear PCA beside their fastest peers.
+
+Each has a small, a usual and a large case, the last with ten times the usual samples. Those with
+no size in their name are those of the headline table. All tables but the helix are simulated.
+"""
 
 import shutil
 import subprocess
+import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bench_distances import eigenvalue_error, timed
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import ordina
-from harness import Measure, measure, show
+from harness import Measure, show
 
 HELIX = Path(__file__).parents[1] / "tests/data/reference/tables/helix.csv"
 NLPCA_IN_R = """
@@ -42,10 +48,6 @@ def clusters(n, p):
     return signal / np.arange(1, p + 1) ** 0.7 + rng.normal(0, 0.1, (n, p))
 
 
-def eigenvalue_error(exact):
-    return lambda values: float(np.max(np.abs(np.asarray(values) / exact - 1)))
-
-
 def on_one_thread(job):
     with threadpool_limits(1):
         return job()
@@ -64,12 +66,11 @@ def ca(n, p, density, k=10, as_frame=False):
         return prince.CA(k, random_state=0).fit(frame).eigenvalues_
 
     given = frame if as_frame else table
-    ordina.ca(given, k)
     show(
         f"CA, {n:,} × {p:,}, {table.nnz / (n * p):.1%} stored, k = {k}"
         + ", from a dense DataFrame" * as_frame,
-        measure("ordina", lambda: ordina.ca(given, k).eigenvalues, repeats=10),
-        [measure("prince", peer, budget=1)],
+        timed("ordina", lambda: ordina.ca(given, k).eigenvalues),
+        [timed("prince", peer)],
         eigenvalue_error(exact),
     )
 
@@ -86,38 +87,52 @@ def kernel_pca(n, p, k=10):
         return model.eigenvalues_
 
     loose = partial(peer, eigen_solver="arpack", tol=1e-5)
-    ours = measure("ordina", lambda: ordina.kpca(table, k).eigenvalues)
+    ours = timed("ordina", lambda: ordina.kpca(table, k, gamma=gamma).eigenvalues)
     peers = [
-        measure("scikit-learn arpack", partial(peer, eigen_solver="arpack"), budget=1),
-        measure("scikit-learn arpack, tol 1e-5", loose, budget=2),
-        measure(
-            "scikit-learn arpack, tol 1e-5, one thread", partial(on_one_thread, loose), budget=1
-        ),
+        timed("scikit-learn arpack", partial(peer, eigen_solver="arpack")),
+        timed("scikit-learn arpack, tol 1e-5", loose),
+        timed("scikit-learn arpack, tol 1e-5, one thread", partial(on_one_thread, loose)),
     ]
     error = eigenvalue_error(peers[0].output)
     show(f"Kernel PCA (RBF), {n:,} × {p:,}, k = {k}", ours, peers, error, 1e-7)
 
 
-def helix():
-    table = pd.read_csv(HELIX, index_col=0)
-    ordina.nlpca(table, 1)
-    ours = measure("ordina", lambda: ordina.nlpca(table, 1).explained.sum())
+def curve(n, p):
+    """A noisy arc that winds through all the features."""
+    rng = np.random.default_rng(0)
+    along = rng.uniform(-2, 2, n)
+    shape = np.column_stack([along, np.cos(1.5 * along), np.sin(1.5 * along)])
+    return pd.DataFrame(shape @ rng.normal(size=(3, p)) + rng.normal(0, 0.1, (n, p)))
+
+
+def nlpca(name, make_table):
+    table = make_table()
+    ours = timed("ordina", lambda: ordina.nlpca(table, 1).explained.sum())
     peers = []
     if shutil.which("Rscript"):
-        run = subprocess.run(["Rscript", "-e", NLPCA_IN_R, HELIX], capture_output=True, text=True)
+        with tempfile.TemporaryDirectory() as folder:
+            table.to_csv(path := Path(folder, "table.csv"))
+            run = subprocess.run(["Rscript", "-e", NLPCA_IN_R, path], capture_output=True)
         if run.returncode == 0:
             seconds, r_squared = map(float, run.stdout.split())
             peers.append(Measure("pcaMethods nlpca", seconds, float("nan"), r_squared))
-    title = "Non-linear PCA, the helix (error is 1 − R²)"
+    title = f"Non-linear PCA, {name}, {table.shape[0]:,} × {table.shape[1]} (error is 1 − R²)"
     show(title + ("" if peers else "; no R with pcaMethods"), ours, peers, lambda r2: 1 - r2)
 
 
 CASES = {
     "ca": partial(ca, 2_100, 14_000, 0.02),
     "ca-dense": partial(ca, 2_100, 14_000, 0.02, as_frame=True),
-    "ca-small": partial(ca, 40, 300, 0.3),
+    "ca-small": partial(ca, 40, 300, 0.3, as_frame=True),
+    "ca-usual": partial(ca, 400, 3_000, 0.1, as_frame=True),
+    "ca-large": partial(ca, 4_000, 3_000, 0.1, as_frame=True),
     "kpca": partial(kernel_pca, 9_000, 60),
     "kpca-small": partial(kernel_pca, 300, 20),
+    "kpca-usual": partial(kernel_pca, 1_200, 40),
+    "kpca-large": partial(kernel_pca, 12_000, 40),
     "kpca-wide": partial(kernel_pca, 1_500, 8_000),
-    "nlpca": helix,
+    "nlpca": partial(nlpca, "the helix", partial(pd.read_csv, HELIX, index_col=0)),
+    "nlpca-small": partial(nlpca, "an arc", partial(curve, 50, 5)),
+    "nlpca-usual": partial(nlpca, "an arc", partial(curve, 300, 10)),
+    "nlpca-large": partial(nlpca, "an arc", partial(curve, 3_000, 10)),
 }
