@@ -102,9 +102,9 @@ def _count_passing(block: Block, axis: int, test: np.ufunc, limit: float) -> Arr
 def extremes(block: Block) -> tuple[float, float]:
     """A range that holds every cell, and zero; NaN if any cell is."""
     cells = stored_cells(block.T if is_by_column(block) else block)
-    tiles = (cells[span] for span in row_tiles(cells))
-    ends = np.array(parallel_map(lambda tile: (tile.min(initial=0), tile.max(initial=0)), tiles))
-    return float(ends.min(initial=0)), float(ends.max(initial=0))
+    if cells.size > TILE_CELLS and len(tiles := row_tiles(cells)) > 1:
+        cells = np.array(parallel_map(lambda span: (cells[span].min(), cells[span].max()), tiles))
+    return float(cells.min(initial=0)), float(cells.max(initial=0))
 
 
 def row_totals(block: Block) -> Array:

@@ -48,6 +48,11 @@ def match_features(
     taken, as the features that failed a filter were.
     """
     positions = positions_in(table.features, fitted, noun)
+    notes = []
+    if isinstance(table.features, pd.RangeIndex) != isinstance(fitted, pd.RangeIndex):
+        notes.append(f"Matched the {noun}s by position, as only one side has names for them.")
+    if np.array_equal(positions, np.arange(table.shape[1])) and used.all():
+        return table.replace(features=fitted, feature_metadata=None), notes
     found = positions >= 0
     if not found[needed].any():
         is_turned = text_ids(table.samples).isin(text_ids(fitted)).any()
@@ -57,9 +62,6 @@ def match_features(
             + near_matches(text_ids(fitted), text_ids(table.features))
             + (" Its rows and columns seem to be swapped." if is_turned else "")
         )
-    notes = []
-    if isinstance(table.features, pd.RangeIndex) != isinstance(fitted, pd.RangeIndex):
-        notes.append(f"Matched the {noun}s by position, as only one side has names for them.")
     if len(extra := table.features.delete(positions[found])):
         notes.append(f"Ignored {counted(len(extra), noun)} not in the fit: {listed(extra)}.")
     stand_ins = np.full(len(fitted), _UNUSED)
@@ -76,13 +78,19 @@ def match_features(
         notes.append(f"{lack}, taken as {word}: {listed(absent)}.")
     values = gather_columns(table.values, positions[used], stand_ins[used])
     features = take_ids(fitted, used)
-    return replace(table, values=values, features=features, feature_metadata=None), notes
+    return table.replace(values=values, features=features, feature_metadata=None), notes
+
+
+def mask_of(positions: Array, length: int) -> Array:
+    mask = np.zeros(length, bool)
+    mask[positions] = True
+    return mask
 
 
 def gather_columns(matrix: Matrix, positions: Array, stand_ins: Array) -> Matrix:
     """These columns in this order. Where a position is -1, a column full of its stand-in."""
     if positions.min() >= 0 and (np.diff(positions) > 0).all():
-        return select(matrix, 1, np.isin(np.arange(matrix.shape[1]), positions))
+        return select(matrix, 1, mask_of(positions, matrix.shape[1]))
     if not isinstance(matrix, Stream):
         return _gathered(matrix, positions, stand_ins)
     if matrix.axis == 0:

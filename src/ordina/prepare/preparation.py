@@ -16,7 +16,7 @@ from ordina.linalg.storage import Array
 from ordina.prepare.depth import Source
 from ordina.prepare.draft import SAMPLES, Draft, KeepFeatures, Step
 from ordina.prepare.filters import ZEROS_NOTE, DropEmptySamples, drop_unobserved, zeros_as_missing
-from ordina.prepare.matching import match_features, positions_in
+from ordina.prepare.matching import mask_of, match_features, positions_in
 from ordina.prepare.scaling import Centre
 from ordina.prepare.transforms import OF_COMPOSITIONS, Transform
 from ordina.prepare.transpose import Transpose
@@ -96,7 +96,7 @@ class Preparation:
                 break
             if isinstance(step, KeepFeatures):
                 needed = needed[step.keep]
-        used, needed = (np.isin(np.arange(len(self.inputs)), part) for part in (used, needed))
+        used, needed = (mask_of(part, len(self.inputs)) for part in (used, needed))
         is_composition = self.options.get("transform", "").startswith(OF_COMPOSITIONS)
         table, more = match_features(table, self.inputs, used, needed, is_composition)
         return table, steps, notes + more
