@@ -138,3 +138,13 @@ def test_a_folder_of_rsem_results(write):
     table = ordina.read(folder)
     assert list(table.samples) == ["a", "b"] and table.values.tolist() == [[5, 9.25], [7, 9.25]]
     assert ordina.read(folder, layer="TPM").values.tolist() == [[1.5, 3.5]] * 2
+
+
+def test_a_folder_of_star_counts(write):
+    counters = "N_unmapped\t9\t9\t9\nN_multimapping\t4\t4\t4\nN_noFeature\t5\t70\t8\n"
+    for sample, count in (("a", 50), ("b", 70)):
+        rows = f"g1\t{count}\t1\t{count - 1}\ng2\t12\t0\t12\n"
+        folder = write(counters + rows, f"star/{sample}_ReadsPerGene.out.tab").parent
+    table = ordina.read(folder)
+    assert list(table.samples) == ["a", "b"] and table.values.tolist() == [[50, 12], [70, 12]]
+    assert ordina.read(folder, layer="reverse").values.tolist() == [[49, 12], [69, 12]]

@@ -38,6 +38,7 @@ from ordina.readers.text.vocabulary import mostly
 from ordina.readers.text.workbook import is_workbook
 from ordina.text import listed
 
+_STAR_ENDING = re.compile(r"(?<=.)[._-]?ReadsPerGene\.out$")
 _SEQUENCE = re.compile("[ACGTN]{40}")
 
 
@@ -115,7 +116,7 @@ def _from_columns(source: Source, request: Request, format: str, columns: Column
     if draft.is_distance:
         return draft
     if htseq.matches(draft):
-        draft = htseq.refine(draft)
+        draft = htseq.refine(draft, request, source.name)
     elif metaphlan.matches(draft):
         draft = metaphlan.refine(draft, request, source.name)
     elif humann.matches(columns.names[0]):
@@ -129,5 +130,5 @@ def _from_columns(source: Source, request: Request, format: str, columns: Column
     elif draft.features.dtype == object and mostly(_SEQUENCE, draft.features.values):
         draft.format = "dada2"
     if len(draft.samples) == 1 and draft.format in ("htseq", "metaphlan"):
-        draft.samples = pd.Index([source.stem])
+        draft.samples = pd.Index([_STAR_ENDING.sub("", source.stem)])
     return draft

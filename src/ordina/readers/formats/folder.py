@@ -1,4 +1,4 @@
-"""A folder with one file for each sample: from HTSeq, featureCounts, salmon, RSEM or MetaPhlAn."""
+"""A folder with one file of counts or abundances for each sample."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,8 @@ from ordina.readers.source import Source
 from ordina.text import counted, listed
 
 _PROFILE = re.compile(
-    rb"^([kd]__|Geneid\tChr\t|Name\tLength\tEff|target_id\tlength|gene_id\ttranscript_id\(s\))",
+    rb"^([kd]__|N_unmapped\t|Geneid\tChr\t|Name\tLength\tEff|target_id\tlength"
+    rb"|gene_id\ttranscript_id\(s\))",
     re.MULTILINE,
 )
 _LARGEST = 200e6
@@ -32,8 +33,8 @@ def read(folder: Source, read_file: Callable[[Source], Draft]) -> Draft:
     if not drafts:
         raise InputError(
             f"{folder.name} is a folder, but not one of 10x files, a Zarr store, or one file for "
-            "each sample from HTSeq, featureCounts, salmon, RSEM or MetaPhlAn. Name the table's "
-            "file."
+            "each sample from HTSeq, STAR, featureCounts, salmon, RSEM or MetaPhlAn. Name the "
+            "table's file."
         )
     merged = _merge(drafts)
     merged.notes.insert(0, f"Joined {counted(len(drafts), 'file')} of {folder.name} by feature id.")
@@ -74,4 +75,6 @@ def _merge(drafts: dict[str, Draft]) -> Draft:
         notes += [
             re.sub(r"the [\d,]+ clades?", "the clades", n) for n in first.notes if "--rank" in n
         ]
-    return Draft(first.format, values, samples, features, None, annotation, notes, "columns")
+    merged = Draft(first.format, values, samples, features, None, annotation, notes, "columns")
+    merged.has_layers = first.has_layers
+    return merged
