@@ -16,7 +16,8 @@ def shortened(name: object, width: int = _LONGEST_NAME) -> str:
     text = str(name)
     if len(text) <= width:
         return text
-    is_path = "/" in text  # its end is what tells it from the others
+    # A path is known by its end, and "Glycolysis / Gluconeogenesis" by its start.
+    is_path = "/" in text and " " not in text.partition("/")[0]
     return "…" + text[1 - width :] if is_path else text[: width - 1] + "…"
 
 

@@ -49,6 +49,12 @@ def test_noise_gets_no_drivers_and_the_variance_searched():
     )
 
 
+def test_a_long_tail_of_components_is_put_in_proportion():
+    fit = ordina.explore(ordina.demo_table("hmp"))
+    sentence = next(text for text in fit.findings if "stand above noise" in text)
+    assert f"the first 5 alone hold {fit.explained.iloc[:5].sum():.0%}" in sentence
+
+
 def test_tied_axes_get_no_drivers():
     (only,) = told(np.eye(6))
     assert "tied at 20%" in only

@@ -11,14 +11,15 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import chi2
 
 import ordina
+from ordina.interpret.analysis import interpret
 from ordina.plot.views import palette
 from ordina.plot.views.ellipses import group_ellipses
-from ordina.plot.views.features import choose_features
+from ordina.plot.views.features import Features, choose_features
 from ordina.plot.views.legend import make_legend
 from ordina.plot.views.opening import opening_view
 from ordina.plot.views.paths import plain_command, plain_names, plain_text
 from ordina.plot.views.points import choose_points
-from ordina.plot.views.scene import Scene, interpreted
+from ordina.plot.views.scene import Scene
 from ordina.plot.views.similarity import cluster_order, sample_similarity
 from ordina.text import listed
 from study import fitted, study
@@ -28,7 +29,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def scene_of(fit, **options):
-    return Scene(fit, list(fit.scores.columns), interpreted(fit), **options)
+    return Scene(fit, list(fit.scores.columns), interpret(fit), **options)
 
 
 @given(seeds)
@@ -201,3 +202,15 @@ def test_a_command_loses_its_folders_and_nothing_else():
         "/tmp/ann/out/",
     ]
     assert plain_command(shlex.join(words)) == "ordina pcoa t.qza --tree=t.nwk -o out"
+
+
+def test_long_feature_names_keep_their_start_and_stay_apart():
+    names = ["Glycolysis / Gluconeogenesis in the liver", "f" * 32]
+    names += [f"Glycosphingolipid biosynthesis {series} series" for series in ("globo", "ganglio")]
+    features = Features(list("abcd"), names, np.eye(4), np.ones(4), "loading", 4, 4)
+    assert features.labels(np.arange(4)) == [
+        "Glycolysis / Gluconeogenesis …",
+        "ffffffff…",
+        "Glycosphingolipid… [c]",
+        "Glycosphingolipid… [d]",
+    ]

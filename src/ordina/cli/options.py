@@ -56,7 +56,7 @@ def column_type(text: str) -> tuple[str, str]:
     column, _, name = text.rpartition("=")
     if not column:
         raise ArgumentTypeError(f"must be COLUMN=TYPE, such as batch=category, not {text!r}")
-    return column, one_of("category", "number", "date", "id")(name)
+    return column, one_of("category", "number", "date", "id", "data")(name)
 
 
 # fmt: off
@@ -64,8 +64,8 @@ _READING = (
     Option("metadata", "FILE", "the sample sheet, joined by id", alias="--metadata"),
     Option("samples", "rows|columns", "where the file has its samples", one_of("rows", "columns")),
     Option("feature_metadata", "FILE", "gene names or taxonomy, joined by feature id"),
-    Option("types", "COLUMN=TYPE", "take a column as category, number, date or id", column_type,
-           repeats=True),
+    Option("types", "COLUMN=TYPE", "take a column as category, number, date or id; data keeps it "
+           "in the table", column_type, repeats=True),
     Option("rank", "NAME", "the taxonomic rank of a MetaPhlAn table"),
     Option("layer", "NAME", "the matrix to take from a file that holds several"),
     Option("sheet", "NAME", "the sheet of an .xlsx file"),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _AXES_SHOWN = 6
 _BAR = 24
+_WEAK = 0.1
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -65,6 +66,8 @@ def _headline(outcome: Outcome) -> str:
 
 def _axes(outcome: Outcome) -> Iterator[str]:
     """A bar for each leading axis, solid where it is real, and the columns that it tracks."""
+    from ordina.interpret.associations import LEVEL
+
     fit, interpretation = outcome.fit, outcome.interpretation
     if interpretation is None:
         yield f"  {outcome.folder / 'scores.tsv'}"
@@ -72,13 +75,14 @@ def _axes(outcome: Outcome) -> Iterator[str]:
     real = interpretation.n_significant
     found = interpretation.associations
     strongest_first = sorted(found.itertuples(), key=lambda test: -test.r2)
-    clear = [test for test in strongest_first if test.q <= 0.05 and test.r2 >= 0.1]
+    clear = [test for test in strongest_first if test.q <= LEVEL and test.r2 >= _WEAK]
     for number, axis in enumerate(fit.scores.columns[:_AXES_SHOWN]):
         line = f"  {axis:<6}"
         if fit.explained is not None:
             share = fit.explained[axis]
             block = "█" if real is None or number < real else "░"
-            line += f"{share:6.1%}  {block * round(_BAR * share / fit.explained.max()):<{_BAR}}"
+            length = max(round(_BAR * share / fit.explained.max()), 1)
+            line += f"{share:6.1%}  {block * length:<{_BAR}}"
         tracked = [test for test in clear if test.axis == axis][:2]
         links = [f"{shortened(test.variable, 30)} (R² {test.r2:.2f})" for test in tracked]
         yield f"{line}  {listed(links)}".rstrip()

@@ -69,6 +69,7 @@ def interpret(
     if n_significant is None and outliers is not None:
         n_significant = _further_count(fit, outliers.cloud, seed)
     limits = {} if outliers is None else outliers.frame.attrs
+    permanova_notes = () if facts.permanova is None else facts.permanova.attrs.get("notes", ())
     return Interpretation(
         findings=write_findings(facts, differences),
         associations=facts.tests.frame(fit.scores.columns),
@@ -84,7 +85,7 @@ def interpret(
         weights=facts.weights,
         permanova=facts.permanova,
         variables=_variables(facts),
-        notes=sheet.notes + (() if facts.permanova is None else _permanova_notes(facts.permanova)),
+        notes=(*sheet.notes, *permanova_notes),
         methods=_methods(facts),
     )
 
@@ -105,10 +106,6 @@ def _permanova(fit: Result, sheet: Sheet, seed: int) -> pd.DataFrame | None:
     subject = None if sheet.subject is None else sheet.subject.name
     table = permanova_by_column(fit.data.distances, sheet.frame, columns, subject, seed)
     return None if table.empty else table
-
-
-def _permanova_notes(table: pd.DataFrame) -> tuple[str, ...]:
-    return tuple(table.attrs.get("notes", ()))
 
 
 def _no_outliers() -> pd.DataFrame:
@@ -150,7 +147,8 @@ def _methods(facts: Facts) -> str:
     if facts.signal is not None:
         sentences.append(
             "Components were counted by testing each eigenvalue in turn against the largest that "
-            "independent noise gives with the remaining sample and feature variances."
+            "independent noise gives with the remaining sample and feature variances, and against "
+            "tables with random signs where a few features or axes held most of the variance."
         )
     if facts.tests.variables:
         subject = facts.sheet.subject

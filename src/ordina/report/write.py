@@ -9,9 +9,10 @@ from jinja2 import StrictUndefined, Template
 
 from ordina import __version__
 from ordina.files import PathLike, replacing
+from ordina.interpret.analysis import interpret
 from ordina.interpret.interpretation import Interpretation
 from ordina.plot import Projected
-from ordina.plot.views.scene import Scene, interpreted, shown_axes
+from ordina.plot.views.scene import Scene, shown_axes
 from ordina.report.payload import as_json, payload
 from ordina.report.text import page_text
 from ordina.result import Result
@@ -38,7 +39,7 @@ def write_report(
     `metadata` is a sample sheet to use in place of the fit's own, and `subject` its column of
     repeated measures. `projected` samples are shown over the fitted ones.
     """
-    found = interpretation or interpreted(fit, metadata, subject)
+    found = interpretation or interpret(fit, metadata, subject)
     scene = Scene(fit, shown_axes(fit, found), found, metadata, projected)
     data = payload(scene)
     page = _template().render(

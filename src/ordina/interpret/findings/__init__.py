@@ -1,6 +1,6 @@
 """Findings: a few plain sentences, the most important first."""
 
-from ordina.interpret.findings import axes, metadata, next_steps, samples
+from ordina.interpret.findings import artefacts, axes, metadata, next_steps, samples
 from ordina.interpret.findings.facts import Facts
 from ordina.interpret.interpretation import Finding
 from ordina.linalg.storage import Array
@@ -10,25 +10,25 @@ _MOST = 10
 
 def write_findings(facts: Facts, departures: Array | None) -> tuple[Finding, ...]:
     """Whatever distorts the first axis, then causes, odd samples, what is left, and next steps."""
-    technical = list(axes.technical_axes(facts))
+    technical = list(artefacts.technical_axes(facts))
     odd = [*samples.outlying(facts, departures), *samples.owned_axes(facts)]
-    horseshoe = list(axes.arch(facts))
+    horseshoe = list(artefacts.arch(facts))
     explained = [*metadata.explained_axes(facts), *metadata.near_miss(facts)]
     count = [*axes.real_components(facts), *axes.map_quality(facts)]
-    artefacts = [found for rank, found in technical if rank < facts.n_axes] + horseshoe
-    unexplained = list(axes.unexplained_axes(facts, {found.axis for found in artefacts}))
+    spurious = [found for rank, found in technical if rank < facts.n_axes] + horseshoe
+    unexplained = list(axes.unexplained_axes(facts, {found.axis for found in spurious}))
 
     distorting = [
         *(found for rank, found in technical if rank == 0 and facts.lead(0) is None),
         *(odd if 0 in facts.owners else ()),
         *(count if facts.fit.details.get("degenerate") else ()),
-        *axes.single_feature(facts),
+        *artefacts.single_feature(facts),
     ]
     ordered = [
         *distorting,
         *(explained or ([*unexplained, *count] if facts.n_leading else [*count, *unexplained])),
         *metadata.whole_distances(facts),
-        *artefacts,
+        *spurious,
         *odd,
         *samples.wrong_group(facts),
         *samples.groups_apart(facts),

@@ -24,6 +24,7 @@ from ordina.text import listed, shortened
 
 _MOST_AXES = 20
 _DRIVERS = 3
+_LONGEST_LIST = 70
 _WEAKEST_DRIVER = 0.5
 _SMALL_AXIS = 0.05
 _FEWEST_FOR_AN_OWNER = 6
@@ -154,8 +155,13 @@ class Facts:
                 return f"{brief(name)} [{brief(own_id)}]"
             return f"feature {name}" if name.isdigit() else brief(name)
 
-        high, low = (listed(list(dict.fromkeys(map(label, side)))) for side in sides)
+        high, low = (_few(list(dict.fromkeys(map(label, side)))) for side in sides)
         return high, low
+
+
+def _few(names: list[str]) -> str:
+    """Of long names, such as those of pathways, two are enough to read."""
+    return listed(names[:2] if len(listed(names)) > _LONGEST_LIST else names)
 
 
 def groups_of(variable: Variable) -> str:

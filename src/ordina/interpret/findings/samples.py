@@ -140,7 +140,8 @@ def shallow(facts: Facts) -> Iterator[Finding]:
             names = facts.samples(rows[np.argsort(depth[rows], kind="stable")][:_MOST_MARKED])
             shown = listed(names[:7], 7) + (" among them" if len(rows) > 7 else "")
             yield Finding(
-                f"{counted(len(rows), 'sample is', 'samples are')} shallow, with at most "
+                f"{counted(len(rows), 'sample is', 'samples are')} shallow, "
+                f"with {'at most ' if len(rows) > 1 else ''}"
                 f"{depth[rows].max():,.0f} counts against a median of {usual:,.0f}: {shown}.",
                 variable=DEPTH,
                 samples=names,

@@ -13,6 +13,7 @@ _NEIGHBOURS = 9
 _CANDIDATE_NEIGHBOURS = 2000
 _MOST_CHECKED = 50
 _FEW_CELLS = 2
+_FEW_FEATURES = 6
 _DROPOUT_SHARE = 0.35
 _ENOUGH_CELLS = 200_000
 _FEWEST_ROWS = 20
@@ -48,7 +49,7 @@ def by_few_cells(fit: Result, cloud: Cloud, called: Array) -> Array:
     if prepared.preparation.options.get("transform") == "logcpm":
         # Under a log, a zero in a feature that is usually there lies very far out.
         at_zeros = squares * (as_operator(prepared.table.values).take_rows(called) == 0)
-        excused |= _of_largest(at_zeros) > _DROPOUT_SHARE * squares.sum(axis=1)
+        excused |= _of_largest(at_zeros, _FEW_CELLS) > _DROPOUT_SHARE * squares.sum(axis=1)
     return excused
 
 
@@ -70,7 +71,9 @@ def _in_the_tail(fit: Result, cloud: Cloud, called: Array, squares: Array) -> Ar
     reach = stdtrit(freedom, _TAIL_CHANCE / (2 * n * p)) ** 2 * (1 - 2 / freedom)
     in_reach = squares * (squares < reach * noise.mean(axis=0))
     usual = residual_limit(noise.sum(axis=1), _USUAL_CHANCE)
-    return squares.sum(axis=1) - _of_largest(in_reach) < usual
+    return (
+        squares.sum(axis=1) - _of_largest(in_reach, 1 if p < _FEW_FEATURES else _FEW_CELLS) < usual
+    )
 
 
 def _excess_kurtosis(cells: Array) -> float:
@@ -87,8 +90,8 @@ def _excess_kurtosis(cells: Array) -> float:
     )
 
 
-def _of_largest(squares: Array) -> Array:
-    return np.sort(squares)[:, -_FEW_CELLS:].sum(axis=1)
+def _of_largest(squares: Array, count: int) -> Array:
+    return np.sort(squares)[:, -count:].sum(axis=1)
 
 
 def _first_others(called: Array, n: int, most: int) -> Array:

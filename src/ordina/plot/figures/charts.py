@@ -44,8 +44,7 @@ def draw_loadings(ax: Axes, features: Features, axis: int, name: str, count: int
     weights = features.weights[rows, axis]
     colors = np.where(weights > 0, palette.MAIN, palette.ACCENT)
     ax.barh(range(len(rows)), weights, 0.7, color=list(colors))
-    labels = [shortened(label, _NAME_WIDTH) for label in features.labels(rows)]
-    ax.set_yticks(range(len(rows)), labels, **style.PLAIN)
+    ax.set_yticks(range(len(rows)), features.labels(rows), **style.PLAIN)
     ax.axvline(0, color=palette.POOLED, linewidth=0.8)
     ax.margins(y=0.02)
     style.frame(ax, f"{features.title} {name}", "")
@@ -59,7 +58,8 @@ def draw_associations(ax: Axes, grid: Grid) -> None:
     for row, column in np.argwhere(grid.significant):
         r2 = grid.r2[row, column]
         ink = "white" if r2 > 0.55 else palette.INK
-        ax.text(column + 0.5, row + 0.5, f"{r2:.2f}", color=ink, size=8, ha="center", va="center")
+        text = f"{r2:.2f}".replace("0.00", "<0.01")
+        ax.text(column + 0.5, row + 0.5, text, color=ink, size=8, ha="center", va="center")
     labels = [shortened(name, _NAME_WIDTH) for name in grid.variables]
     ax.set_xticks(np.arange(len(grid.axes)) + 0.5, grid.axes, rotation=90 * (len(grid.axes) > 12))
     ax.set_yticks(np.arange(len(labels)) + 0.5, labels, **style.PLAIN)

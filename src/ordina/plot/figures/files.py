@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ordina.errors import require_choice
 from ordina.files import PathLike, replacing
+from ordina.interpret.analysis import interpret
 from ordina.interpret.interpretation import Interpretation
 from ordina.plot.figures import charts, style
 from ordina.plot.figures.ordination import draw_scores
@@ -17,7 +18,7 @@ from ordina.plot.figures.public import SIZE, rows_size
 from ordina.plot.views.features import ARROWS, DRIVERS
 from ordina.plot.views.opening import opening_view
 from ordina.plot.views.points import Projected
-from ordina.plot.views.scene import Scene, interpreted, shown_axes
+from ordina.plot.views.scene import Scene, shown_axes
 from ordina.plot.views.summaries import association_grid, make_scree, outlier_map
 from ordina.result import Result
 
@@ -55,7 +56,7 @@ def write_figures(
     from matplotlib.figure import Figure
 
     format = require_choice("The figures' format", format, _UNDATED)
-    found = interpretation or interpreted(fit)
+    found = interpretation or interpret(fit)
     scene = Scene(fit, shown_axes(fit, found), found, projected=projected)
     Path(folder).mkdir(parents=True, exist_ok=True)
     paths = []

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ordina.interpret.drivers import brief
 from ordina.linalg.storage import Array
 from ordina.plot.figures import style
 from ordina.plot.views import ellipses, palette, wording
@@ -163,6 +162,6 @@ def _features(ax: Axes, scene: Scene, view: View, count: int) -> str:
         for tip in tips:
             ax.annotate("", tip, (0, 0), arrowprops=shaft | {"shrinkA": 0, "shrinkB": 0}, size=8)
     ax.margins(0.1)
-    names = [brief(label, _NAME_WIDTH) for label in features.labels(arrows.rows)]
+    names = [shortened(label, _NAME_WIDTH) for label in features.labels(arrows.rows)]
     style.name_points(ax, tips, names, scene.scores[:, [x, y]], outward=True)
     return features.describe_arrows()

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from ordina.errors import InputError, require_count
+from ordina.interpret.analysis import interpret
 from ordina.interpret.interpretation import Interpretation
 from ordina.plot.figures import charts, style
 from ordina.plot.figures.ordination import draw_scores
@@ -14,7 +15,7 @@ from ordina.plot.views.features import ARROWS, DRIVERS, Features
 from ordina.plot.views.legend import ORIGIN
 from ordina.plot.views.opening import View
 from ordina.plot.views.points import Projected
-from ordina.plot.views.scene import MOST_POINTS, Scene, interpreted, shown_axes
+from ordina.plot.views.scene import MOST_POINTS, Scene, shown_axes
 from ordina.plot.views.summaries import association_grid, make_scree, outlier_map
 from ordina.result import Result
 from ordina.text import listed
@@ -42,7 +43,7 @@ def scores(
 ) -> Axes:
     """The samples on one, two or three `axes`; `color` and `shape` name metadata columns."""
     names = _axis_names(fit, axes)
-    found = interpreted(fit, metadata) if len(fit.scores) > MOST_POINTS else None
+    found = interpret(fit, metadata) if len(fit.scores) > MOST_POINTS else None
     scene = Scene(fit, names, found, metadata, projected)
     return _ordination(ax, scene, color, shape, ellipses, labels, arrows=0)
 
@@ -67,7 +68,7 @@ def biplot(
             f"A biplot needs two axes, not {listed(names)}. Use plot.loadings for one."
         )
     needed = fit.loadings is None or len(fit.scores) > MOST_POINTS
-    scene = Scene(fit, names, interpreted(fit, metadata) if needed else None, metadata, projected)
+    scene = Scene(fit, names, interpret(fit, metadata) if needed else None, metadata, projected)
     _require_features(scene)
     count = require_count("features", features)
     return _ordination(ax, scene, color, shape, ellipses, labels, arrows=count)
@@ -89,7 +90,7 @@ def scree(
 def loadings(fit: Result, axis: Axis = 1, *, top: int = DRIVERS, ax: Axes | None = None) -> Axes:
     """The `top` features of one axis, of both signs; correlations for a method without loadings."""
     [name] = _axis_names(fit, [axis])
-    found = interpreted(fit) if fit.loadings is None else None
+    found = interpret(fit) if fit.loadings is None else None
     features = _require_features(Scene(fit, [name], found))
     count = min(require_count("top", top), len(features.ids))
     ax = ax or _new_axes(rows_size(count))
@@ -182,7 +183,7 @@ def _ordination(
 def _whole_scene(
     fit: Result, found: Interpretation | None, metadata: Any = None, subject: str | None = None
 ) -> Scene:
-    found = found or interpreted(fit, metadata, subject)
+    found = found or interpret(fit, metadata, subject)
     return Scene(fit, shown_axes(fit, found), found, metadata)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ordina.interpret.drivers import brief
 from ordina.interpret.picking import largest
 from ordina.linalg.storage import Array
 from ordina.plot.views.paths import plain_names
@@ -14,6 +15,7 @@ from ordina.text import shortened
 
 ARROWS = 8
 DRIVERS = 15
+_LABEL_WIDTH = 30
 _MOST_MAPPED = 500
 _ARROW_REACH = 0.7
 
@@ -73,8 +75,8 @@ class Features:
         return rows[np.argsort(-weights[rows], kind="stable")]
 
     def labels(self, rows: Array) -> list[str]:
-        """Names, with the start of the id where several of these features have the same one."""
-        names = [self.names[row] for row in rows]
+        """Short names, with the start of the id where several would look the same."""
+        names = [brief(self.names[row], _LABEL_WIDTH) for row in rows]
         return [
             f"{shortened(name, 18)} [{shortened(self.ids[row], 9)}]"
             if names.count(name) > 1

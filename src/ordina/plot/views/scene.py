@@ -185,12 +185,6 @@ class Scene:
         return rows[np.argsort(ranks.to_numpy(), kind="stable")]
 
 
-def interpreted(fit: Result, metadata: Any = None, subject: str | None = None) -> Interpretation:
-    from ordina.interpret.analysis import interpret
-
-    return interpret(fit, metadata, subject)
-
-
 def shown_axes(fit: Result, interpretation: Interpretation) -> list[str]:
     """The leading axes, as far as any finding needs."""
     axes = [str(axis) for axis in fit.scores.columns]

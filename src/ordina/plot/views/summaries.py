@@ -108,9 +108,10 @@ def outlier_map(scene: Scene) -> OutlierMap | None:
     n_axes = found.outlier_axes or len(scene.axes)
     caption = (
         f"T² is how far out a sample lies on {counted(n_axes, 'axis', 'axes')}; the height is how "
-        "badly it fits them. Dashed lines are the classical limits. "
-        f"{'Outliers (diamonds) are called' if scene.points.flagged else 'No outlier is called'} "
-        "by rules that several outliers cannot mask, so the calls and the limits can disagree."
+        "badly it fits them. "
+        f"{'Diamonds are outliers' if scene.points.flagged else 'No sample is an outlier'}. "
+        "The dashed lines are the classical limits; the calls come from sturdier rules, and can "
+        "disagree with them."
     )
     return OutlierMap(x, y, min(scene.points.kept, _MOST_NAMED_OUTLIERS), caption)
 

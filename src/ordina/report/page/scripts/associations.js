@@ -3,6 +3,9 @@
 const CELL_HEIGHT = 32;
 const CELL_WIDTH = 42;
 
+/** A paired test can be sure of a link that is a tiny share of the axis. */
+const shareText = (r2) => r2.toFixed(2).replace("0.00", "<0.01");
+
 class Associations {
   constructor() {
     const { axes, columns } = DATA.grid;
@@ -53,7 +56,7 @@ class Associations {
     return Number.isNaN(q)
       ? [["test", "none"]]
       : [
-          ["R²", r2.toFixed(2)],
+          ["R²", shareText(r2)],
           ["q", q < 1e-16 ? "< 1e-16" : q < 1e-3 ? q.toExponential(1) : rounded(q, 2)],
         ];
   }
@@ -69,7 +72,7 @@ class Associations {
         .filter((x) => significant[y][x])
         .map((x) => {
           const font = { size: 12, color: row[x] > 0.55 ? "white" : PALETTE.ink };
-          return { x, y, text: row[x].toFixed(2), font, showarrow: false };
+          return { x, y, text: inert(shareText(row[x])), font, showarrow: false };
         }),
     );
     const cells = {
