@@ -125,6 +125,14 @@ def test_every_copy_is_found_whatever_the_block_width(monkeypatch, route, width)
         assert found.tied == (tuple(range(before, min(before + copies, k + 1))),)
 
 
+@pytest.mark.parametrize(("k", "copies"), [(2, 9), (5, 11), (12, 40)])
+@pytest.mark.parametrize("spread", [3e-7, 3e-6, 3e-5])
+def test_a_cut_through_a_tight_cluster_takes_its_top(monkeypatch, k, copies, spread):
+    monkeypatch.setattr(solve, "plan", lambda *_: ROUTES["lanczos"])
+    x = with_spectrum(330, 260, np.r_[1 - spread * np.linspace(0, 1, copies), np.full(99, 1e-3)])
+    assert_promises(centred_svd(x, k), x, k)
+
+
 def test_fewer_axes_of_the_same_operator_keep_their_ties():
     x = with_spectrum(90, 60, [5, 4, 4, 3, 2])
     operator = as_operator(x)

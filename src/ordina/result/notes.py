@@ -20,6 +20,8 @@ def tie_notes(tied: Sequence[Sequence[int]], axes: Sequence[str]) -> tuple[str, 
         names = [axes[position] for position in group if position < len(axes)]
         if names:
             others = ["the next axis"] * (len(names) < len(group))
+            if len(names) > 3:
+                names = [f"{names[0]} to {names[-1]}"]
             notes.append(
                 f"{listed([*names, *others])} are tied: their eigenvalues are equal, so only the "
                 "space that they span together is defined, not each one's direction."

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordina.linalg.products import multiply, rotated
-from ordina.linalg.solve.lanczos import Goal, Ritz
+from ordina.linalg.solve.lanczos import Goal, Ritz, is_close
 from ordina.linalg.storage import Array
 
 EPSILON = float(np.finfo(float).eps)
 _ROUNDING = 100 * EPSILON
 _CORRECTIONS = 3
-_CLOSE = 1e-2
 _WITHIN_REACH = 30  # a residual this many times too large is not worth correcting
 
 
@@ -40,13 +39,13 @@ def check(round_trip: Callable[[Array], tuple[Array, Array]], ritz: Ritz, goal: 
     rounding = _ROUNDING * np.abs(ritz.values).max()
     following = float(ritz.values[k])
     # float32 cannot tell a tie with the next value, so that pair joins the step where it is close.
-    is_close = ritz.values[k - 1] - following <= _CLOSE * abs(following)
-    vectors = orthonormal(ritz.vectors[:, : k + int(is_close)])
+    with_next = is_close(ritz.values[k - 1], following)
+    vectors = orthonormal(ritz.vectors[:, : k + int(with_next)])
     halfway, products = round_trip(vectors)
     for corrections_left in range(_CORRECTIONS, -1, -1):
         values, rotation = np.linalg.eigh(multiply(vectors.T, products))
-        if is_close:
-            following, is_close = float(values[0]), False
+        if with_next:
+            following, with_next = float(values[0]), False
         values, rotation = values[::-1][:k].copy(), np.ascontiguousarray(rotation[:, ::-1][:, :k])
         vectors, halfway, products = (rotated(v, rotation) for v in (vectors, halfway, products))
         residuals = products - vectors * values

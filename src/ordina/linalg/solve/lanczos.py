@@ -14,6 +14,8 @@ from ordina.progress import working
 
 _GUARD = 8  # Ritz values past the last one wanted, across which the gap is taken
 _VALUE_ERROR = 3e-8
+_NEARLY_EQUAL = 1e-4
+_FOR_A_TIE = 3e-4
 _MOST_STEPS = 3_000
 
 
@@ -52,10 +54,13 @@ class Ritz:
     vectors: Array
     """Of the first `count` values, and of a few more."""
     count: int
+    beyond: float
+    """About the largest eigenvalue that the basis has not yet told from the wanted ones."""
 
-    @property
-    def beyond(self) -> float:
-        return float(self.values[min(self.count + _GUARD, len(self.values)) - 1])
+
+def is_close(last: float, following: float) -> bool:
+    """Whether a Ritz value, which can only grow, may turn out to equal the one before it."""
+    return bool(last - following < 1e-3 * abs(following))
 
 
 @dataclass
@@ -129,11 +134,12 @@ class Lanczos:
                 continue
             values, rotation = np.linalg.eigh(projected[:used, :used], UPLO="U")
             values, rotation = values[::-1], rotation[:, ::-1]
-            residuals = np.linalg.norm((block.T @ image) @ rotation[new, : goal.k], axis=0)
+            residuals = np.linalg.norm((block.T @ image) @ rotation[new, : goal.k + 1], axis=0)
             count, steps_left = self._progress(goal, values, residuals, width)
             if not steps_left:
                 kept = rotation[:, : max(count + 1, width)].astype(self.dtype)
-                return Ritz(values, multiply(known[fixed:].T, kept).astype(float), count)
+                vectors = multiply(known[fixed:].T, kept).astype(float)
+                return Ritz(values, vectors, count, _beyond(values, count, width))
             self.forecast(steps_left)
             next_look = step + self._wait(step, steps_left, width, 0.8)
             if full:
@@ -160,7 +166,7 @@ class Lanczos:
         count = goal.k
         if goal.depth is not None:
             count = max(int(np.sum(top > max(goal.depth * top[0], goal.noise))), 1)
-        beyond = values[min(goal.k + _GUARD, len(values)) - 1]
+        beyond = _beyond(values, goal.k, width)
         if count < goal.k:
             allowed = rounding + goal.least(top[:count])
         else:
@@ -169,6 +175,9 @@ class Lanczos:
                 top, beyond, rounding * (0.01 if self.dtype == np.float32 else 30)
             )
         excess = float(np.max(residuals[:count] / (allowed + np.finfo(float).tiny)))
+        if count == goal.k and is_close(*values[count - 1 : count + 1]):
+            # The next value must be good enough to show a tie across the cut.
+            excess = max(excess, residuals[count] / (_FOR_A_TIE * abs(values[count]) + rounding))
         if excess <= 1:
             return count, 0
         # Chebyshev's bound on the gain from one step.
@@ -204,12 +213,25 @@ def _remove(basis: Array, block: Array) -> Array:
     return amounts
 
 
+def _full_runs(values: Array, width: int) -> Array:
+    """Where as many nearly equal values start as a block can find. There may be more of them."""
+    first, last = values[: len(values) - width + 1], values[width - 1 :]
+    return first - last <= _NEARLY_EQUAL * np.abs(first)
+
+
+def _beyond(values: Array, count: int, width: int) -> float:
+    """The far side of the gap: a few values on, unless unseen ones may lie beside the last."""
+    around_the_cut = values[max(count - width, 0) : count + width - 1]
+    if len(around_the_cut) >= width and _full_runs(around_the_cut, width).any():
+        return float(values[count - 1])
+    return float(values[min(count + _GUARD, len(values)) - 1])
+
+
 def _may_hide_copies(values: Array, width: int, goal: Goal) -> bool:
-    """A block finds no more copies of an eigenvalue than it is wide; were that many found?"""
+    """Whether a wider block could find copies of an eigenvalue that this one could not."""
     if len(values) < width or width > goal.k:
         return False
-    first, last = values[: len(values) - width + 1], values[width - 1 :]
-    tied = first - last <= 1e-4 * np.abs(first)
+    first, tied = values[: len(values) - width + 1], _full_runs(values, width)
     cut_off = values[-1] if len(values) == goal.k else -np.inf
     would_displace = first - cut_off > _VALUE_ERROR * np.abs(first) + 1e-14 * np.abs(values).max()
     # A copy past the cut changes only the note on ties, which is worth another narrow run.
