@@ -22,7 +22,7 @@ from scipy.spatial.distance import pdist, squareform
 import ordina
 from harness import Measure, measure, show
 
-SIZES = {"small": 50, "usual": 400, "large": 4000}
+SIZES = {"small": 50, "usual": 300, "large": 3000}
 
 
 def community(n, p, density, seed=0):
@@ -126,10 +126,11 @@ MONO_MDS = """
 suppressMessages(library(vegan))
 given <- commandArgs(TRUE)
 n <- as.integer(given[2])
-d <- as.dist(matrix(readBin(given[1], "double", n * n), n))
+columns <- matrix(readBin(given[1], "double", n * (n + 2)), n)
+d <- as.dist(columns[, 1:n])
 set.seed(1)
 random <- replicate(as.integer(given[3]) - 1, matrix(runif(2 * n), n), simplify = FALSE)
-starts <- c(list(cmdscale(d, 2)), random)
+starts <- c(list(columns[, n + 1:2]), random)
 before <- sum(gc(reset = TRUE)[, 2])
 runs <- ceiling(1e5 / n^2 / length(starts))
 took <- system.time(for (run in 1:runs) fits <- lapply(starts, function(y) monoMDS(d, y, k = 2)))
@@ -139,15 +140,15 @@ cat(seconds, sum(gc()[, 6]) - before, format(t(fit$points), digits = 17))
 """
 
 
-def mono_mds(square, starts):
+def mono_mds(distances, starts):
     """vegan's best fit, timed within R and without its PCoA start; none without R and vegan."""
     if not shutil.which("Rscript"):
         return []
     with tempfile.TemporaryDirectory() as folder:
         script, data = Path(folder, "fit.R"), Path(folder, "distances")
         script.write_text(MONO_MDS)
-        square.tofile(data)
-        command = ["Rscript", script, data, str(len(square)), str(starts)]
+        np.vstack([distances.values, ordina.pcoa(distances, 2).scores.T]).tofile(data)
+        command = ["Rscript", script, data, str(len(distances.samples)), str(starts)]
         run = subprocess.run(command, capture_output=True)
     if run.returncode:
         return []
@@ -173,7 +174,7 @@ def nonmetric_mds(n):
             return np.linalg.norm(misfit) / np.linalg.norm(lengths)
 
         ours = timed("ordina", lambda d=distances: ordina.mds(d, starts=starts).scores)
-        peers = mono_mds(distances.values, starts)
+        peers = mono_mds(distances, starts)
         show(
             f"Non-metric MDS of {kind}, n = {n:,}, starts = {starts} (error: stress)",
             ours,
