@@ -14,7 +14,7 @@ from ordina.interpret.analysis import interpret
 from ordina.interpret.interpretation import Interpretation
 from ordina.plot.figures import charts, style
 from ordina.plot.figures.ordination import draw_scores
-from ordina.plot.figures.public import SIZE, rows_size
+from ordina.plot.figures.public import SIZE, rows_size, scores_size
 from ordina.plot.views.features import ARROWS, DRIVERS
 from ordina.plot.views.opening import opening_view
 from ordina.plot.views.points import Projected
@@ -76,11 +76,13 @@ def write_figures(
 
 def _figures(scene: Scene) -> Iterator[tuple[str, tuple[float, float], Callable[[Axes], None]]]:
     view = opening_view(scene)
-    yield "scores", SIZE, partial(draw_scores, scene=scene, view=view)
+    color = None if view.color is None else scene.legend(view.color)
+    size = scores_size(color)
+    yield "scores", size, partial(draw_scores, scene=scene, view=view)
     if (features := scene.features) is not None:
         if len(view.axes) == 2:
             bare = replace(view, ellipses=False)
-            yield "biplot", SIZE, partial(draw_scores, scene=scene, view=bare, arrows=ARROWS)
+            yield "biplot", size, partial(draw_scores, scene=scene, view=bare, arrows=ARROWS)
         count = min(DRIVERS, len(features.ids))
         drivers = partial(
             charts.draw_loadings, features=features, axis=0, name=scene.axes[0], count=count
@@ -94,7 +96,6 @@ def _figures(scene: Scene) -> Iterator[tuple[str, tuple[float, float], Callable[
     if (outliers := outlier_map(scene)) is not None:
         yield "outliers", SIZE, partial(charts.draw_outliers, scene=scene, view=outliers)
     if scene.projected is None:
-        color = None if view.color is None else scene.legend(view.color)
         yield (
             "similarity",
             (SIZE[0], SIZE[0]),

@@ -162,6 +162,6 @@ def _features(ax: Axes, scene: Scene, view: View, count: int) -> str:
         for tip in tips:
             ax.annotate("", tip, (0, 0), arrowprops=shaft | {"shrinkA": 0, "shrinkB": 0}, size=8)
     ax.margins(0.1)
-    names = [shortened(label, _NAME_WIDTH) for label in features.labels(arrows.rows)]
+    names = features.labels(arrows.rows, _NAME_WIDTH)
     style.name_points(ax, tips, names, scene.scores[:, [x, y]], outward=True)
     return features.describe_arrows()

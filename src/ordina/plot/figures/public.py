@@ -12,7 +12,7 @@ from ordina.interpret.interpretation import Interpretation
 from ordina.plot.figures import charts, style
 from ordina.plot.figures.ordination import draw_scores
 from ordina.plot.views.features import ARROWS, DRIVERS, Features
-from ordina.plot.views.legend import ORIGIN
+from ordina.plot.views.legend import ORIGIN, Legend
 from ordina.plot.views.opening import View
 from ordina.plot.views.points import Projected
 from ordina.plot.views.scene import MOST_POINTS, Scene, shown_axes
@@ -154,6 +154,12 @@ def rows_size(rows: float, columns: int = 0) -> tuple[float, float]:
     return max(SIZE[0], 2.4 + 0.36 * columns), 1.3 + 0.22 * rows
 
 
+def scores_size(color: Legend | None) -> tuple[float, float]:
+    """Inches for the scores, with room for a legend of long names."""
+    longest = 0 if color is None else max(map(len, color.colors.labels))
+    return SIZE[0] + 0.075 * max(longest - 8, 0), SIZE[1]
+
+
 def _ordination(
     ax: Axes | None,
     scene: Scene,
@@ -175,7 +181,7 @@ def _ordination(
         )
     if ax is not None and (count == 3) != (ax.name == "3d"):
         raise InputError('Three axes need an ax made with projection="3d"; fewer need a flat one.')
-    ax = ax or _new_axes(SIZE, projection="3d" if count == 3 else None)
+    ax = ax or _new_axes(scores_size(legends[0]), projection="3d" if count == 3 else None)
     draw_scores(ax, scene, View(tuple(range(count)), color, shape, ellipses), labels, arrows)
     return ax
 

@@ -74,11 +74,11 @@ class Features:
         rows = largest(strength, count)
         return rows[np.argsort(-weights[rows], kind="stable")]
 
-    def labels(self, rows: Array) -> list[str]:
+    def labels(self, rows: Array, width: int = _LABEL_WIDTH) -> list[str]:
         """Short names, with the start of the id where several would look the same."""
-        names = [brief(self.names[row], _LABEL_WIDTH) for row in rows]
+        names = [brief(self.names[row], width) for row in rows]
         return [
-            f"{shortened(name, 18)} [{shortened(self.ids[row], 9)}]"
+            f"{shortened(name, width - 12)} [{shortened(self.ids[row], 9)}]"
             if names.count(name) > 1
             else name
             for row, name in zip(rows, names, strict=True)
@@ -90,11 +90,12 @@ class Features:
         """The arrows in each plane, given the lowest and highest score on each axis."""
         # To be among the longest in a plane, an arrow needs on one axis or the other at least
         # half the squared length that the longest have on that axis alone.
-        may_win = [np.flatnonzero(row >= row[largest(row, count)[-1]] / 2) for row in self.strength]
+        may_win = [row >= row[largest(row, count)[-1]] / 2 for row in self.strength]
+        strong = [np.flatnonzero(row) for row in may_win]
         room = np.abs(extent).max(axis=0)
         found = []
         for x, y in planes:
-            rivals = np.union1d(may_win[x], may_win[y])
+            rivals = np.concatenate([strong[x], strong[y][~may_win[x][strong[y]]]])
             rows = rivals[largest(self.strength[x, rivals] + self.strength[y, rivals], count)]
             longest = max(np.abs(self.weights[rows, axis]).max() / room[axis] for axis in (x, y))
             fitted = longest > 0 and not self.are_points
