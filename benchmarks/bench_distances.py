@@ -289,6 +289,6 @@ CASES = {
     "distances-wide": partial(distances, 40, 20_000, 0.7),
     "distances-sparse": partial(distances, 500, 4000, 0.03),
     "unifrac-small": partial(unifrac, 20, 300),
-    "unifrac-usual": partial(unifrac, 100, 3000),
-    "unifrac-large": partial(unifrac, 1000, 3000),
+    "unifrac-usual": partial(unifrac, 50, 3000),
+    "unifrac-large": partial(unifrac, 500, 3000),
 }
