@@ -132,13 +132,14 @@ def _read_dense(dataset: Any, span: slice) -> Block:
 def _read_sparse(damage: Damage, breadth: int, axis: int, group: Any, span: slice) -> Block:
     pointers, data = group["indptr"][span.start : span.stop + 1].astype(np.int64), group["data"]
     entries = slice(int(pointers[0]), int(pointers[-1]))
-    indices = _stretch(group["indices"], entries)
     jobs = [
-        lambda: _pattern(indices, pointers - pointers[0], breadth, damage),
+        lambda: _pattern(
+            _stretch(group["indices"], entries), pointers - pointers[0], breadth, damage
+        ),
         lambda: real(_stretch(data, entries)),
     ]
     # Inflating takes every thread; plain reading leaves one free for the pattern.
-    is_plain = len(indices) > _WORTH_A_THREAD and not _is_gzipped(data)
+    is_plain = entries.stop - entries.start > _WORTH_A_THREAD and not _is_gzipped(data)
     block, block.data = (parallel_map if is_plain else map)(call, jobs)
     block = block.T.tocsr() if axis else block
     block.sum_duplicates()

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ordina.errors import InputError
+from ordina.linalg.threads import parallel_map, shares
 from ordina.text import shortened
 
 MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"})
@@ -20,6 +21,7 @@ MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"
 MISSING_NUMBER_MARKS = MISSING_MARKS | {"none", "missing", "-nan", "n.a.", "."}
 """Among numbers these are safe too, though 'None' can be a level of a category."""
 
+_WORTH_A_THREAD = 1_000_000
 _MISSING_CODES = (-99, -999, -9999, -99999)
 _TYPOGRAPHY = str.maketrans("−–\u00a0\u202f\u2009", "--   ")
 _PLAIN = re.compile(
@@ -103,7 +105,9 @@ def blank_missing_code(values: np.ndarray) -> tuple[float, int] | None:
 
     Return the code and the number of its cells, if there was one.
     """
-    lowest = np.fmin.reduce(values, axis=None, initial=0)
+    cells = values.ravel("K")
+    parts = shares(len(cells), _WORTH_A_THREAD)
+    lowest = min(parallel_map(lambda part: np.fmin.reduce(cells[part], initial=0), parts))
     if lowest not in _MISSING_CODES:
         return None
     is_code = values == lowest

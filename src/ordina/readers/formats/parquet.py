@@ -33,13 +33,14 @@ class ParquetColumns:
         self.file, self._damage = source.name, source.damage("Parquet file")
         with self._damage:
             content = source.path if source.on_disk else pa.py_buffer(source.read())
-            file = ParquetFile(content)
+            open_file = partial(ParquetFile, content, pre_buffer=False)
+            file = open_file()
             self._reader, self._length, schema = (
                 file.reader,
                 file.metadata.num_rows,
                 file.schema_arrow,
             )
-            self._reopen = partial(ParquetFile, content, metadata=file.metadata)
+            self._reopen = partial(open_file, metadata=file.metadata)
             limits.require_shape(source.name, self._length, file.metadata.num_columns)
             limits.require_room(source.name, 10 * self._length * file.metadata.num_columns)
             names, kinds = schema.names, schema.types
@@ -71,7 +72,10 @@ class ParquetColumns:
 
     def numbers(self, columns: Array, ids: list[str] | None) -> tuple[Array, Array]:
         is_single = all(self._kinds[column] == pa.float32() for column in columns)
-        values = np.empty((len(columns), len(self)), np.float32 if is_single else np.float64)
+        dtype = np.dtype(np.float32 if is_single else np.float64)
+        # Arrow's pool hands out pages that it has used before, and fresh ones are slow.
+        space = pa.allocate_buffer(len(columns) * len(self) * dtype.itemsize)
+        values = np.frombuffer(space, dtype).reshape(len(columns), len(self))
 
         def read(share: slice) -> None:
             # Each column is copied while it is in the cache, and a reader serves one thread.
