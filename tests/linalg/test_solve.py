@@ -9,6 +9,7 @@ from ordina.linalg.costs import Layout
 from ordina.linalg.operator import as_operator
 from ordina.linalg.planner import Plan, plan
 from ordina.linalg.solve import axis_signs, svd, top_eigenpairs
+from ordina.linalg.solve.lanczos import Lanczos
 from support import as_stream, assert_close, with_spectrum
 
 N, P = 700, 560
@@ -154,6 +155,21 @@ def test_top_eigenpairs_are_the_largest_algebraic(size):
     pairs = top_eigenpairs(matrix, 4)
     np.testing.assert_allclose(pairs.values, values[:4], rtol=1e-7)
     assert_close(pairs.images, matrix @ pairs.vectors, 1e-12)
+
+
+@pytest.mark.parametrize("size", range(300, 600, 20))
+def test_a_matrix_with_one_eigenvalue_keeps_its_basis_orthogonal(size):
+    # Every residual is pure rounding, and lies mostly inside the basis.
+    centring = np.eye(size, dtype=np.float32) - np.float32(1 / size)
+    solver = Lanczos(centring.__matmul__, Layout(size, size), np.float32, np.random.default_rng(0))
+    block = solver.random.standard_normal((size, 4)).astype(np.float32)
+    known = np.empty((0, size), np.float32)
+    for _ in range(30):
+        for _ in range(2):
+            block -= known.T @ (amounts := known @ block)
+        known = np.vstack([known, solver._orthonormal(known, block, amounts).T])
+        block = solver.product(known[-4:].T)
+    assert_close(known @ known.T, np.eye(120), 1e-5)
 
 
 def test_more_cells_than_lapack_can_index_never_take_one_svd():

@@ -50,7 +50,7 @@ def check(round_trip: Callable[[Array], tuple[Array, Array]], ritz: Ritz, goal: 
         vectors, halfway, products = (rotated(v, rotation) for v in (vectors, halfway, products))
         residuals = products - vectors * values
         norms = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
-        excess = norms / (goal.allowed(values, ritz.beyond, rounding) + np.finfo(float).tiny)
+        excess = norms / (goal.allowed(values, ritz.gaps, rounding) + np.finfo(float).tiny)
         if not (1 < excess.max() < _WITHIN_REACH and corrections_left):
             break
         extra = np.linalg.qr(np.hstack([vectors, residuals[:, excess > 0.9]]))[0][:, k:]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ordina.errors import ConvergenceError, InputError
-from ordina.linalg.costs import Layout
+from ordina.linalg.costs import COMPILED_CELLS, Layout
 from ordina.linalg.memory import require_memory
 from ordina.linalg.planner import few_of
 from ordina.linalg.products import multiply
@@ -65,7 +65,8 @@ def top_eigenpairs(
     reason = f"{goal.k:,} axes are a large part of {size:,}"
     if few_of(size, goal.k):
         times = (lambda vectors: multiply(matrix, vectors)) if is_array else matrix.times
-        layout = Layout(size, size, is_implicit=not is_array)
+        is_large = size * size > COMPILED_CELLS
+        layout = Layout(size if is_large else size // 2, size, is_implicit=not is_array)
         with serial_blas():
             found = _iterated(times, getattr(matrix, "times32", None), layout, goal, seed)
         if found is not None:

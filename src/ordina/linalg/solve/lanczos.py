@@ -14,6 +14,7 @@ from ordina.progress import working
 
 _GUARD = 8  # Ritz values past the last one wanted, across which the gap is taken
 _VALUE_ERROR = 3e-8
+_CLUSTER = 5e-3
 _NEARLY_EQUAL = 1e-4
 _FOR_A_TIE = 3e-4
 _MOST_STEPS = 3_000
@@ -39,11 +40,10 @@ class Goal:
         """The residuals that the product's own errors leave."""
         return self.floor + np.finfo(float).eps * np.sqrt(self.locked_top * np.abs(values))
 
-    def allowed(self, values: Array, beyond: float, rounding: float) -> Array:
-        """The residuals that meet `tol` and, by the gap to `beyond`, make the values right."""
+    def allowed(self, values: Array, gaps: Array, rounding: float) -> Array:
+        """The residuals that meet `tol` and, given these `gaps`, make the values right."""
         size = np.abs(values)
-        gap = np.maximum(values - beyond, 0)
-        for_values = np.maximum(np.sqrt(_VALUE_ERROR * size) * np.sqrt(gap), _VALUE_ERROR * size)
+        for_values = np.maximum(np.sqrt(_VALUE_ERROR * size) * np.sqrt(gaps), _VALUE_ERROR * size)
         return np.minimum(self.tol * size, for_values) + rounding + self.least(values)
 
 
@@ -54,8 +54,7 @@ class Ritz:
     vectors: Array
     """Of the first `count` values, and of a few more."""
     count: int
-    beyond: float
-    """About the largest eigenvalue that the basis has not yet told from the wanted ones."""
+    gaps: Array
 
 
 def is_close(last: float, following: float) -> bool:
@@ -139,7 +138,7 @@ class Lanczos:
             if not steps_left:
                 kept = rotation[:, : max(count + 1, width)].astype(self.dtype)
                 vectors = multiply(known[fixed:].T, kept).astype(float)
-                return Ritz(values, vectors, count, _beyond(values, count, width))
+                return Ritz(values, vectors, count, _gaps(values, count, width))
             self.forecast(steps_left)
             next_look = step + self._wait(step, steps_left, width, 0.8)
             if full:
@@ -161,19 +160,19 @@ class Lanczos:
         """How many pairs are wanted, and about how many more steps they need."""
         if goal.depth is not None and values[0] + residuals[0] <= goal.noise:
             return 0, 0
-        rounding = np.finfo(self.dtype).eps * np.abs(values).max()
+        epsilon = float(np.finfo(self.dtype).eps)
+        rounding = epsilon * np.abs(values).max()
         top = values[: goal.k]
         count = goal.k
         if goal.depth is not None:
             count = max(int(np.sum(top > max(goal.depth * top[0], goal.noise))), 1)
-        beyond = _beyond(values, goal.k, width)
         if count < goal.k:
             allowed = rounding + goal.least(top[:count])
         else:
             # The estimates fall below rounding, and float64 will judge what float32 found.
-            allowed = 0.7 * goal.allowed(
-                top, beyond, rounding * (0.01 if self.dtype == np.float32 else 30)
-            )
+            slack = rounding * (0.01 if self.dtype == np.float32 else 30)
+            allowed = 0.7 * goal.allowed(top, _gaps(values, count, width), slack)
+            allowed = np.maximum(allowed, 2 * epsilon * np.abs(top))
         excess = float(np.max(residuals[:count] / (allowed + np.finfo(float).tiny)))
         if count == goal.k and is_close(*values[count - 1 : count + 1]):
             # The next value must be good enough to show a tie across the cut.
@@ -190,9 +189,10 @@ class Lanczos:
         for _ in range(8):
             wide = block.astype(float, copy=False)
             squares, axes = np.linalg.eigh(wide.T @ wide)
-            taken = amounts.astype(float, copy=False)
-            before = sqrt(squares[-1] + np.vdot(taken, taken))
-            if squares[0] > (before / 16) ** 2:
+            taken = float(np.square(amounts, dtype=float).sum())
+            before = sqrt(squares[-1] + taken)
+            # If more was taken than is left, the basis's own errors would grow in the new block.
+            if squares[0] > max(squares[-1] / 256, taken):
                 return block @ (axes / np.sqrt(squares)).astype(self.dtype)
             # Much has cancelled, so stretch what is left and clean it again. Where the Krylov
             # space has closed, nothing is left, and a little noise opens a new direction.
@@ -213,25 +213,31 @@ def _remove(basis: Array, block: Array) -> Array:
     return amounts
 
 
-def _full_runs(values: Array, width: int) -> Array:
-    """Where as many nearly equal values start as a block can find. There may be more of them."""
-    first, last = values[: len(values) - width + 1], values[width - 1 :]
-    return first - last <= _NEARLY_EQUAL * np.abs(first)
+def _spreads(values: Array, width: int) -> Array:
+    """Of every run of as many values as the block is wide."""
+    return values[: len(values) - width + 1] - values[width - 1 :]
 
 
-def _beyond(values: Array, count: int, width: int) -> float:
-    """The far side of the gap: a few values on, unless unseen ones may lie beside the last."""
-    around_the_cut = values[max(count - width, 0) : count + width - 1]
-    if len(around_the_cut) >= width and _full_runs(around_the_cut, width).any():
-        return float(values[count - 1])
-    return float(values[min(count + _GUARD, len(values)) - 1])
+def _gaps(values: Array, count: int, width: int) -> Array:
+    """How far each wanted value may be from an eigenvalue that the basis has not yet found.
+
+    That is a few values past the last one wanted; but a cluster that fills the block may have more
+    members, which can lie closer together than those in sight.
+    """
+    top, runs = values[:count], np.arange(count)[:, None] - np.arange(width)
+    spreads = _spreads(values, width).take(runs, mode="clip").min(axis=1)
+    beyond = values[min(count + _GUARD, len(values)) - 1]
+    return np.minimum(
+        top - beyond, np.where(spreads < _CLUSTER * np.abs(top), spreads / 30, np.inf)
+    )
 
 
 def _may_hide_copies(values: Array, width: int, goal: Goal) -> bool:
     """Whether a wider block could find copies of an eigenvalue that this one could not."""
     if len(values) < width or width > goal.k:
         return False
-    first, tied = values[: len(values) - width + 1], _full_runs(values, width)
+    first = values[: len(values) - width + 1]
+    tied = _spreads(values, width) <= _NEARLY_EQUAL * np.abs(first)
     cut_off = values[-1] if len(values) == goal.k else -np.inf
     would_displace = first - cut_off > _VALUE_ERROR * np.abs(first) + 1e-14 * np.abs(values).max()
     # A copy past the cut changes only the note on ties, which is worth another narrow run.
