@@ -80,3 +80,9 @@ def test_only_counts_have_a_depth():
     ratings, shares = random.integers(1, 6, (9, 60)), reads / reads.sum(axis=1, keepdims=True)
     for table in (ratings, np.log1p(reads), reads[:, :4], Table(shares, format="biom")):
         assert prepare(table).depth is None
+
+
+def test_rounding_does_not_decide_which_samples_are_deep_enough():
+    amounts = np.random.default_rng(0).random((50, 30))
+    percent = 100 * amounts / amounts.sum(axis=1, keepdims=True)
+    assert prepare(Table(percent), filter="depth=100").table.shape == (50, 30)

@@ -197,3 +197,60 @@ def test_a_blank_column_is_missing_values_unless_it_is_for_remarks(write):
     assert list(ordina.read(path).features) == ["iron", "zinc", "lead"]
     table = ordina.read(path, features=["iron", "zinc", "lead", "tin"])
     assert np.array_equal(table.values, [[1.5, np.nan, 3, np.nan]], equal_nan=True)
+
+
+@pytest.mark.parametrize("group", ["FDR", "average_diet"])
+def test_replicates_that_are_named_like_a_statistic_are_samples(group, write):
+    samples = [f"{name}_{number}" for name in (group, "T1D") for number in (1, 2, 3)]
+    assert list(ordina.read(write(counts(samples).to_csv())).samples) == samples
+
+
+@pytest.mark.parametrize(
+    ("names", "listed", "samples"),
+    [
+        ("a_count b_count c_count total_count a_tpm b_tpm", "", "a b c"),
+        ("a_count b_count pool a_tpm b_tpm", "a b pool", "a b pool"),
+        ("a_tpm b_tpm a b a_fpkm b_fpkm", "a b", "a b"),
+        ("s1 s2 s3 s4_count s4_tpm", "", "s1 s2 s3 s4"),
+    ],
+)
+def test_a_sample_that_lacks_a_second_quantity_stays(names, listed, samples, write):
+    frame = counts(names.split())
+    sheet = pd.DataFrame({"diet": "lean"}, listed.split()) if listed else None
+    table = ordina.read(write(frame.to_csv()), sheet)
+    assert list(table.samples) == samples.split()
+    assert np.array_equal(table.values, frame.T[: len(table.samples)])
+
+
+def test_unsorted_counts_and_hours_are_measurements_but_close_numbers_are_ids(write):
+    order = np.random.default_rng(0).permutation(24)
+    frame = noise(range(24), ["height"]).assign(hours=np.repeat([6, 7, 8], [6, 10, 8]))
+    frame.insert(0, "Seed no.", 40 * order)
+    assert list(ordina.read(write(frame.to_csv(index=False))).features) == list(frame)
+    frame["Seed no."] = 100 + order
+    assert list(ordina.read(write(frame.to_csv(index=False))).features) == ["height", "hours"]
+
+
+def test_a_blank_column_between_blocks_starts_no_second_table(write):
+    table = ordina.read(write("sample,a,b,,soil,c\ns1,1,2,,clay,5\ns2,3,4,,sand,6\ns3,3,4,,,7\n"))
+    assert list(table.features) == ["a", "b", "c"]
+    table = ordina.read(write("sample,a,b,,soil,c\ns1,1,2,,clay,5\ns2,3,4,,sand,6\ns3,3,4,,,\n"))
+    assert list(table.features) == ["a", "b"]
+
+
+@pytest.mark.parametrize("first", ["CM1", "NM"])
+def test_a_sample_named_like_a_unit_is_no_corner(first, write):
+    table = ordina.read(write(f"{first}\tb\tc\ng1\t1\t2\t3\ng2\t4\t5\t6\n"), samples="columns")
+    assert list(table.samples) == [first, "b", "c"]
+    assert ordina.read(write("cm-1,a,b,c\n400,1.5,2,3\n402,4,5,6\n")).shape == (3, 2)
+
+
+def test_a_row_of_data_is_no_second_header(write):
+    table = ordina.read(write("species,A,B,B,C\nmouse,0,0,7,2\nrat,1,2,3,4\ndog,5,6,7,9\n"))
+    assert list(table.samples) == ["mouse", "rat", "dog"]
+
+
+def test_long_runs_of_one_name_are_no_ids_in_a_tall_table(write):
+    rows = "".join(f"n{i // 3},e{i},{i % 7},{i % 5}\n" for i in range(12_000))
+    table = ordina.read(write("host,exon,a1,a2\n" + rows), samples="columns")
+    assert list(table.features[:2]) == ["e0", "e1"]

@@ -19,16 +19,33 @@ def simulated(draw, *parameters):
 
 @pytest.mark.parametrize("place", [0, 5])
 @pytest.mark.parametrize("side", ["rows", "columns"])
-def test_codes_beside_measurements_are_groups(place, side, write):
+@pytest.mark.parametrize(("name", "groups"), [("Sorte", np.sort(GROUPS)), ("Outcome", GROUPS)])
+def test_codes_beside_measurements_are_groups(place, side, name, groups, write):
     frame = simulated("normal", 5, 1)
-    frame.insert(place, "Sorte", GROUPS)
+    frame.insert(place, name, groups)
     path = write((frame if side == "rows" else frame.T).to_csv())
     table = ordina.read(path, pd.DataFrame({"diet": "lean"}, IDS))
     assert np.array_equal(table.values, simulated("normal", 5, 1))
-    assert table.metadata["Sorte"].dtype == "category"
-    assert table.metadata["Sorte"].tolist() == list(map(str, GROUPS))
-    assert any("Sorte=data" in note for note in table.notes)
-    assert np.array_equal(ordina.read(path, samples=side, types={"Sorte": "data"}).values, frame)
+    assert table.metadata[name].dtype == "category"
+    assert table.metadata[name].tolist() == list(map(str, groups))
+    assert any(f"{name}=data" in note for note in table.notes)
+    assert np.array_equal(ordina.read(path, samples=side, types={name: "data"}).values, frame)
+
+
+@pytest.mark.parametrize("side", ["rows", "columns"])
+@pytest.mark.parametrize(
+    ("draw", "cells"),
+    [
+        (("normal", 5, 1), GROUPS + 1),
+        (("gamma", 1, 5), np.repeat([0, 1], [21, 3])),
+        (("poisson", 1), np.repeat([1, 2, 3], [10, 8, 6])),
+    ],
+)
+def test_a_rating_or_a_rare_species_stays_with_a_note(side, draw, cells, write):
+    frame = simulated(*draw).assign(yew=cells)
+    table = ordina.read(write((frame if side == "rows" else frame.T).to_csv()), samples=side)
+    assert np.array_equal(table.values, frame)
+    assert any("yew=category" in note for note in table.notes)
 
 
 def test_numbered_blocks_of_rows_are_groups_among_counts(write):
@@ -69,3 +86,9 @@ def test_minus_999_is_missing_unless_other_values_come_near(spread, expected, wr
 def test_minus_999_is_missing_in_a_sheet(write):
     sheet = ordina.read_metadata(write("id,age\na,25\nb,-999\nc,31\n"))
     np.testing.assert_array_equal(sheet["age"], [25, np.nan, 31])
+
+
+def test_the_type_data_keeps_a_true_minus_99(write):
+    frame = simulated("gamma", 1, 50)
+    frame.iloc[3, 2] = -99
+    assert np.array_equal(ordina.read(write(frame.to_csv()), types={"cedar": "data"}).values, frame)

@@ -44,3 +44,15 @@ def test_a_group_merged_down_a_column_holds_for_its_rows(tmp_path):
     table = ordina.read(tmp_path / "book.xlsx")
     assert table.metadata["group"].to_dict() == {"w": "ctl", "x": "ctl", "y": "trt", "z": "trt"}
     assert table.values.tolist() == [[1, 2], [3, 4], [5, 6], [7, 8.5]]
+
+
+def test_rows_that_are_merged_to_be_taller_are_read_once(tmp_path):
+    book = openpyxl.Workbook()
+    for number, row in enumerate([["sample", "a", "b"], ["p", 0, 2.5], ["q", 3, 4], ["r", 5, 6]]):
+        for column, cell in enumerate(row, 1):
+            top = 2 * number + 1
+            book.active.cell(top, column, cell)
+            book.active.merge_cells(None, top, column, top + 1, column)
+    book.save(path := tmp_path / "book.xlsx")
+    table = ordina.read(path)
+    assert table.values.tolist() == [[0, 2.5], [3, 4], [5, 6]] and table.metadata is None

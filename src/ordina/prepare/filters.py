@@ -20,7 +20,7 @@ from ordina.text import counted
 GENOTYPE_CODES = "Genotypes are counts of one allele: 0, 1 or 2, and blank where missing."
 ZEROS_NOTE = "Zeros were taken as missing values."
 
-_ROUNDING = 1 + 1e-12  # a share that lies on its threshold passes
+_ROUNDING = 1 + 1e-12  # a share or a total that lies on its threshold passes
 
 
 @stored("drop-empty-samples")
@@ -45,7 +45,7 @@ def apply_filters(draft: Draft, filters: Sequence[Filter]) -> None:
     drop_unobserved(draft)
     for rule in filters:
         if rule.name == "depth":
-            shallow = draft.totals() < rule.level
+            shallow = draft.totals() * _ROUNDING < rule.level
             draft.drop(SAMPLES, shallow, f"with a total under {rule.level:,.10g}")
             draft.phrases.append(f"samples with a total of at least {rule.level:,.10g}")
 

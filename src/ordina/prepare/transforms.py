@@ -120,9 +120,9 @@ class Transform:
         if zeros.any() and not self.blanks_zeros:
             raise InputError(
                 f"Zero has no logarithm, and there are {counted(int(zeros.sum()), 'zero')} in the "
-                f"samples {listed(draft.table.samples[zeros > 0])}. Fit with "
-                f"transform='{self.name}+1' if they are counts, or with zeros='missing' if they "
-                "stand for no measurement."
+                f"samples {listed(draft.table.samples[zeros > 0])}. Fit with a pseudocount, such "
+                f"as transform='{self.name}+1' for counts, or with zeros='missing' if they stand "
+                "for no measurement."
             )
         if zeros.any():
             draft.notes.append(

@@ -21,8 +21,9 @@ MISSING_MARKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>", "nat"
 MISSING_NUMBER_MARKS = MISSING_MARKS | {"none", "missing", "-nan", "n.a.", "."}
 """Among numbers these are safe too, though 'None' can be a level of a category."""
 
+MISSING_CODES = (-99, -999, -9999, -99999)
+
 _WORTH_A_THREAD = 1_000_000
-_MISSING_CODES = (-99, -999, -9999, -99999)
 _TYPOGRAPHY = str.maketrans("−–\u00a0\u202f\u2009", "--   ")
 _PLAIN = re.compile(
     r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII
@@ -108,7 +109,7 @@ def blank_missing_code(values: np.ndarray) -> tuple[float, int] | None:
     cells = values.ravel("K")
     parts = shares(len(cells), _WORTH_A_THREAD)
     lowest = min(parallel_map(lambda part: np.fmin.reduce(cells[part], initial=0), parts))
-    if lowest not in _MISSING_CODES:
+    if lowest not in MISSING_CODES:
         return None
     is_code = values == lowest
     if ((values < lowest / 10) & ~is_code).any():

@@ -44,11 +44,21 @@ def numeric_annotation(
 
 
 def _in_another_table(columns: Columns, numeric: list[int], ids: int | None) -> set[int]:
-    """The columns past a blank one, if they start with row names that are not this table's."""
+    """The columns past a blank one, if they start with row names that are not this table's.
+
+    Those are known by their heading, by their ids in another order, or by ending early. Any other
+    text there only describes this table's rows.
+    """
     for start in (np.flatnonzero(columns.is_void[:-1] & columns.is_text[1:]) + 1).tolist():
-        is_beside = ids is not None and max(ids, numeric[0]) < start < numeric[-1]
-        if is_beside and columns.texts(start) != columns.texts(ids or 0):
-            return {column for column in numeric if column > start}
+        if ids is None or not max(ids, numeric[0]) < start < numeric[-1]:
+            continue
+        ours, theirs = columns.texts(ids), columns.texts(start)
+        beside = [column for column in numeric if column > start]
+        is_named_alike = columns.names[start] == columns.names[ids]
+        ends_early = not any(columns.texts(column)[-1] for column in (start, *beside[:MANY]))
+        shares_ids = 2 * len(set(ours).intersection(theirs)) > len(ours)
+        if ours != theirs and (is_named_alike or ends_early or shares_ids):
+            return set(beside)
     return set()
 
 
@@ -62,9 +72,11 @@ def _about_features(
     found |= {c for c in outer if says(words.ABOUT_ROWS, names[c])}
     found |= {c for c in numeric if words.ABOUT_CELLS.search(names[c])}
     statistics = {c for c in outer if words.STATISTIC.search(names[c])}
-    if 2 * len(statistics - found) <= len(numeric) - len(found):  # or they are the table
-        found |= statistics
     doubtful = {c for c in outer if says(words.PERHAPS_ABOUT_FEATURES, names[c])}
+    if 2 * len(statistics - found) <= len(numeric) - len(found):  # or they are the table
+        # FDR_1 and FDR_2 may be first-degree relatives.
+        doubtful |= {c for c in statistics if words.ENDS_IN_REPLICATE.search(names[c])}
+        found |= statistics - doubtful
     doubtful = (doubtful | _among_leading_text(columns, numeric, ids)) - found
     wordy = {c for c in outer - found - doubtful if not has_digit(names[c])}
     if not (doubtful or wordy):
@@ -166,14 +178,14 @@ def _is_serial(columns: Columns, column: int) -> bool:
 def _has_levels(columns: Columns, column: int) -> bool:
     """Whether the values were set by design: a few, each for about as many samples."""
     counts = Counter(columns.texts(column)).values()
-    return 2 * min(counts) >= max(counts) and 3 * len(counts) <= len(columns)
+    is_balanced = max(counts) - min(counts) <= max(1, max(counts) // 5)
+    return is_balanced and 3 * len(counts) <= len(columns)
 
 
 def _is_index_or_jotting(columns: Columns, column: int) -> bool:
     name = columns.names[column]
-    if not (says(words.NAMES_COUNTER, name) or name in ("X", "X.1", "X.2", "id", "ID")) or not any(
-        columns.names
-    ):
+    may_count = says(words.NAMES_COUNTER, name) or name in ("X", "X.1", "X.2", "id", "ID")
+    if not (may_count and any(columns.names)):
         return False
     cells = columns.texts(column)
     is_named = name.lower() in ("idx", "index", "id") or name.startswith("Unnamed: 0")

@@ -43,7 +43,7 @@ def read_columns(columns: Columns, request: Request, format: str) -> Draft:
     draft = without_summaries(without_summaries(draft, "row").transposed(), "column")
     draft.notes.insert(0, orientation.stated(side, reason))
     draft = one_quantity(draft, request, columns.file) if side == "columns" else draft.transposed()
-    return without_group_codes(without_missing_codes(draft), request)
+    return without_group_codes(without_missing_codes(draft, request), request)
 
 
 def _as_laid_out(columns: Columns, id_at: int | None, numeric: Array, format: str) -> Draft:

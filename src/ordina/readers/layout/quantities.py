@@ -20,6 +20,7 @@ _PREFERRED = (
 )
 _RESCALED = frozenset(_PREFERRED[-3:])
 _ANY = "|".join(map(re.escape, sorted(_PREFERRED, key=len, reverse=True)))
+_SUMMARY = re.compile("(combined|total|sum|mean|average|median|max|min)$", re.IGNORECASE)
 _QUANTITY = re.compile(rf"^({_ANY})[._: -]+|[._: -]+({_ANY})$", re.IGNORECASE)
 
 
@@ -34,16 +35,27 @@ def one_quantity(draft: Draft, request: Request, file: str) -> Draft:
     if 2 * len(shared) <= max(map(len, families.values())):
         return draft
     quantity = request.choose_layer([name for name in _PREFERRED if name in families], file)
-    chosen = {at: sample for sample, at in families[quantity].items() if sample in shared}
-    known = {family[sample] for family in families.values() for sample in shared}
+    chosen = {
+        at: sample
+        for sample, at in families[quantity].items()
+        if sample in shared or not _SUMMARY.match(sample)
+    }
+    known = {family.get(sample) for family in families.values() for sample in chosen.values()}
     others = [name for name in families if name != quantity]
     notes = [f"Read each sample's {quantity} column; --layer chooses {listed(others)}."]
-    positions = np.arange(len(draft.samples))
-    # A sample has every quantity, so a column that is in no family is no sample.
-    if len(spare := draft.samples[~np.isin(positions, list(known))]):
+    rest = {at: name for at, name in enumerate(draft.samples.tolist()) if at not in known}
+    # Where several samples have every quantity, a column that is in no family is no sample.
+    in_sheet = () if request.metadata is None else request.metadata.index
+    taken = set(chosen.values())
+    chosen |= {
+        at: name
+        for at, name in rest.items()
+        if name not in taken and (len(shared) == 1 or name in in_sheet or name in request.data)
+    }
+    if spare := [name for at, name in rest.items() if at not in chosen]:
         notes.append(f"Left out {counted(len(spare), 'other column')}: {listed(spare)}.")
-    draft = draft.keep_samples(np.isin(positions, list(chosen)), *notes)
-    draft.samples, draft.has_layers = index_of(list(chosen.values())), True
+    draft = draft.keep_samples(np.isin(np.arange(len(draft.samples)), list(chosen)), *notes)
+    draft.samples, draft.has_layers = index_of([chosen[at] for at in sorted(chosen)]), True
     return draft
 
 

@@ -57,14 +57,19 @@ def _likeliest_ids(columns: Columns) -> int | None:
     if is_padded or not any(columns.names):
         return first if is_padded else None
     # Whole numbers are ids if they rise, or if they are too many to be all distinct by chance.
-    is_headed = bool(words.ENDS_IN_ID.search(name) or words.ENDS_IN_NUMBER.search(name))
     is_serial = is_numbered(cells) and (
         len(cells) > 1000
         or (len(cells) >= MANY and cells == sorted(cells, key=int))
-        or (len(cells) >= MANY and is_headed)
+        or (len(cells) >= MANY and _is_headed_as_serial(name, cells))
         or says(words.NAMES_COUNTER, name)
     )
     return first if is_serial else None
+
+
+def _is_headed_as_serial(name: str, cells: list[str]) -> bool:
+    """Under 'Seed no.', distinct numbers are counts unless they leave few gaps."""
+    is_close = max(map(int, cells)) - min(map(int, cells)) < 2 * len(cells)
+    return bool(words.ENDS_IN_ID.search(name) or (is_close and words.ENDS_IN_NUMBER.search(name)))
 
 
 def is_numbered(cells: list[str]) -> bool:
@@ -77,8 +82,9 @@ def _is_distinct(cells: list[str]) -> bool:
 
 
 def _is_varied(cells: list[str]) -> bool:
-    some = cells[:: len(cells) // 5000 + 1]
-    return 2 * len(set(some) - {""}) > len(some)
+    distinct = set(cells)
+    distinct.discard("")
+    return 2 * len(distinct) > len(cells)
 
 
 def is_counter(cells: list[str]) -> bool:

@@ -181,7 +181,10 @@ def _joined_names(upper: list[str], lower: list[str], lower_is_header: bool) -> 
         groups[position] = groups[position] or groups[position - 1]
     pairs = list(zip(groups, lower[1:], strict=True))
     are_replicates = len(set(filter(None, lower[1:]))) < sum(map(bool, lower[1:]))
-    if not are_replicates or len(set(pairs)) < len(pairs):
+    # A title or a row of data has no groups, though it may tell the columns apart.
+    named = list(filter(None, groups))
+    are_groups = 2 * len(set(named)) <= len(named)
+    if not (are_replicates and are_groups) or len(set(pairs)) < len(pairs):
         return []
     return [lower[0] or upper[0], *("_".join(filter(None, pair)) for pair in pairs)]
 

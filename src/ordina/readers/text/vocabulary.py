@@ -13,8 +13,10 @@ _FEATURE = (
     "peptide|metabolite|compound|lipid|transcript|tx|target|symbol|genesymbol|hugosymbol|mirna|"
     "ensgene|ensembl|ensemblgene|entrez|entrezgene|uniprot|idref|snp|rs|variant|marker|cpg|peak|"
     "pathway|genefamily|ko|variable|tracking|representativesequence|orf|locustag|sgrna|"
-    "(wavelength|lambda)?nm|wavelength|(wavenumber|ramanshift)(cm1|1cm)?|cm1|chemicalshift(ppm)?|ppm"
+    "wavelength(nm)?|lambdanm|(wavenumber|ramanshift)(cm1|1cm)?|chemicalshift(ppm)?|ppm"
 )
+_EXACT_NAMES = {"nm": "wavelength", "cm-1": "wavenumber"}
+"""Here the case matters: NM and CM1 are samples."""
 _IDS_SAMPLED = 15
 _PUNCTUATION = re.compile(r"[\W_]")
 _ENDING = "(s|ids?|names?|no|number|code|accession|identifier)?"
@@ -28,7 +30,8 @@ NAMES_UNITS = re.compile(
 """These can be sampled more than once."""
 ENDS_IN_ID = re.compile(r"(?i:[\s._-]id)$|[a-z]I[Dd]$")
 ENDS_IN_NUMBER = re.compile(r"(?i:[\s._-](no|nr)\.?|\s#)$|[a-z]N[or]$")
-"""'Tree no.' heads ids in the first column. Elsewhere 'Seed no.' is a count."""
+"""'Tree no.' heads ids, but 'Seed no.' is a count."""
+ENDS_IN_REPLICATE = re.compile(r"[\W_](r|rep)?[\W_]?\d+$", re.IGNORECASE)
 NAMES_COUNTER = re.compile(r"idx|index|row(id|no|number)?|no|nr|unnamed0\d?|indexlevel0|")
 NAMES_TAXA = re.compile("genus|genera|phylum")
 """These head features only where they head the ids. Elsewhere they are groups of samples."""
@@ -75,6 +78,7 @@ ABOUT_SAMPLES = re.compile(
 )
 PERHAPS_ABOUT_SAMPLES = re.compile("diet|disease|strain|status|outcome|response")
 """These are groups where they hold text, and may be ratings where they hold numbers."""
+NAMES_KINDS = re.compile("type|kind|species|variety")
 ABOUT_DESIGN = re.compile("(time|dose)(h|min|days?|mg|mgkg|um)?|hours?|days?|weeks?|months?|visit")
 """These describe a sample where a few values recur, and may be measurements otherwise."""
 ABOUT_SUBJECTS = re.compile(
@@ -106,7 +110,7 @@ def says(pattern: re.Pattern[str], name: str) -> bool:
 
 @lru_cache(maxsize=256)  # one name is held against many patterns
 def _bare(name: str) -> str:
-    return _PUNCTUATION.sub("", name.lower())
+    return _EXACT_NAMES.get(name) or _PUNCTUATION.sub("", name.lower())
 
 
 def mostly(pattern: re.Pattern[str], ids: Sequence[str]) -> bool:

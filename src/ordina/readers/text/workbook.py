@@ -54,10 +54,12 @@ def _grid(book: Any, name: str, has_merged_cells: bool) -> Grid:
     top, left = sheet.start or (0, 0)
     rows = [[]] * top + sheet.to_python()
     # A cell that is merged down a column, as a group's name often is, holds for all its rows.
+    # A row with nothing of its own only makes the one above it taller.
     for (first, column), (last, last_column) in merged or ():
         if column == last_column and top <= first < len(rows) and 0 <= column - left < sheet.width:
             for row in rows[first + 1 : last + 1]:
-                row[column - left] = rows[first][column - left]
+                if any(cell != "" for cell in row):
+                    row[column - left] = rows[first][column - left]
     return Grid.of_rows(rows)
 
 
