@@ -36,7 +36,7 @@ def plan(layout: Layout, k: int) -> Plan:
     else:
         reason = f"{k:,} axes are a large part of a side of {size:,}"
         precise = Plan("cross-product", reason, result + 8 * 5 * size**2)
-    if size <= 200 + 4 * k:
+    if size <= 200 + 7 * k:  # float32 loses its edge deep in a spectrum
         return precise
 
     mixed = Plan("lanczos", for_gram, 2 * result + basis + 4 * 3 * size**2, gram_first=True)

@@ -18,6 +18,9 @@ from threadpoolctl import ThreadpoolController
 
 from ordina.errors import require_count
 
+BLAS_THREADS_FROM = 1_000_000
+"""With fewer multiplications, holding BLAS to one thread costs more than it saves."""
+
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 

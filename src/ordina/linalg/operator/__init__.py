@@ -25,14 +25,13 @@ from ordina.linalg.products import (
     stacked_triangle,
 )
 from ordina.linalg.storage import Array, Matrix, Stream, is_sparse, select, to_dense
-from ordina.linalg.threads import even_chunks, serial_blas
+from ordina.linalg.threads import BLAS_THREADS_FROM, even_chunks, serial_blas
 
 Product = Callable[[Array], Array]
 
 _QR_CELLS = 40_000
 _BROAD_BLOCK_ROWS = 1_536
 _REMEMBERED_SIDE = 1_000
-_BLAS_THREADS_FROM = 1_000_000  # multiplications
 _NOT_WORTH_COMPILING = 5e7  # multiplications in a dense cross-product
 
 
@@ -299,7 +298,7 @@ class Operator:
             return bordered
 
         # BLAS's own threads only slow a small cross-product down.
-        with serial_blas() if n * p * p > _BLAS_THREADS_FROM else nullcontext():
+        with serial_blas() if n * p * p > BLAS_THREADS_FROM else nullcontext():
             thread_cells = THREAD_CELLS * 100 // (p + 100)  # a longer row is more work for each
             bordered = reduce(np.add, Pass(self, dtype, thread_cells).each_share(gather))
         upper += bordered[:p]

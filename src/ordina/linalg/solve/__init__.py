@@ -15,7 +15,7 @@ from ordina.linalg.solve.check import EPSILON
 from ordina.linalg.solve.conventions import axis_signs, scale_columns, tied_groups
 from ordina.linalg.solve.eigen import checked_tol, top_eigenpairs
 from ordina.linalg.storage import Array
-from ordina.linalg.threads import serial_blas
+from ordina.linalg.threads import BLAS_THREADS_FROM, serial_blas
 
 __all__ = ["Decomposition", "axis_signs", "require_squarable", "svd", "top_eigenpairs"]
 
@@ -91,7 +91,7 @@ def _solved(operator: Operator, k: int, tol: float, seed: int) -> Decomposition:
 
     size, reason = upright.shape[1], chosen.reason
     lapack_bound = chosen.route == "svd" or (size > _THREADED_EIGH_SIDE and not few_of(size, k))
-    with nullcontext() if lapack_bound else serial_blas():
+    with nullcontext() if lapack_bound or n * p * size < BLAS_THREADS_FROM else serial_blas():
         if chosen.route == "svd":
             factors = routes.direct_svd(problem)
         elif chosen.route == "lanczos" and "gram" not in upright.columns.known:

@@ -24,6 +24,7 @@ _CROSS_PRODUCT_DEPTH = 1e-7  # eigenvalues below this share of the largest lose 
 _CROSS_PRODUCT_TOL = 1e-9  # steps on a formed cross-product are cheap
 _LANCZOS_DEPTH = 1e-5
 _AGREEMENT = 5e-8
+_MANY_SCORES = 30_000
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ def by_cross_product(problem: Problem) -> Factors | None:
     noise = problem.noise(np.sqrt(max(squares[0], 0)))
     sound = int(np.sum(squares > max(depth * magnitude, noise**2)))
     if sound >= k:
-        vectors = vectors[:, :k] * axis_signs(vectors[:, :k])  # cheaper than flipping the scores
+        vectors = vectors[:, :k].copy()
+        if operator.shape[0] * k > _MANY_SCORES:  # cheaper than flipping them later
+            vectors *= axis_signs(vectors)
         image = operator.times(vectors)
     elif sound and len(squares) == size <= 2 * k:
         # Often the rest is plain zero, from a duplicate or from shares that sum to 1.
