@@ -254,3 +254,9 @@ def test_long_runs_of_one_name_are_no_ids_in_a_tall_table(write):
     rows = "".join(f"n{i // 3},e{i},{i % 7},{i % 5}\n" for i in range(12_000))
     table = ordina.read(write("host,exon,a1,a2\n" + rows), samples="columns")
     assert list(table.features[:2]) == ["e0", "e1"]
+
+
+def test_nitric_oxide_is_no_serial_number(write):
+    text = "NO,NO2,O3\n{},2,3\n2,4,1\n3,9,9\n"
+    assert list(ordina.read(write(text.format(1.5))).features) == ["NO", "NO2", "O3"]
+    assert list(ordina.read(write(text.format(1))).features) == ["NO2", "O3"]

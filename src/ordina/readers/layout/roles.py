@@ -36,6 +36,8 @@ def _likeliest_ids(columns: Columns) -> int | None:
     counts_rows = is_counter(cells)
     if counts_rows and (says(words.NAMES_COUNTER, name) or name == "X"):
         is_named = False
+    if name == "NO" and not (columns.is_text[first] or is_numbered(cells)):
+        is_named = False  # nitric oxide
     if is_named and says(words.NAMES_UNITS, name) and not _is_varied(cells):
         is_named = False  # each mouse or site has several rows
     for column in (c for c in others if "sample" in columns.names[c].lower()):
