@@ -68,11 +68,13 @@ def measure_process(
     for _ in range(repeats):
         start = time.perf_counter()
         child = psutil.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL)
+        family, next_search = [child], start + 10
         while child.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                family = [child, *child.children(recursive=True)]  # it may be a wrapper script
+                if time.perf_counter() > next_search:  # for wrapper scripts; searching is slow
+                    family, next_search = [child, *child.children(recursive=True)], next_search + 10
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.004 + (time.perf_counter() - start) / 500)
+            time.sleep(0.004)
         times.append(time.perf_counter() - start)
         if child.returncode:
             print(f"{name} failed with status {child.returncode}")

@@ -4,13 +4,16 @@ import multiprocessing
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 from scipy.sparse import random_array
 from threadpoolctl import threadpool_info
 
 import ordina
+from ordina.linalg.jit import kernel
 from ordina.linalg.threads import parallel_map
+from ordina.progress import listening
 from support import assert_close
 
 
@@ -43,6 +46,20 @@ def test_a_kernel_runs_with_nowhere_to_cache_it():
     # A function typed at the prompt has no folder, just as a read-only install has no writable one.
     code = "from ordina.linalg.jit import kernel; print(kernel(lambda x: x + 1)(2))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "3"
+
+
+def test_compiling_is_announced_once_for_a_kernel_and_its_helpers():
+    labels = []
+
+    def listener(label, total):
+        labels.append(label)
+        return nullcontext()
+
+    helper = kernel(eval("lambda x: x + 1"))  # with no file, so that nothing is cached
+    outer = kernel(eval("lambda x: 2 * helper(x)", {"helper": helper}))
+    with listening(listener):
+        assert (outer(1), outer(2)) == (4, 6)
+    assert labels == ["Compiling, on first use only"]
 
 
 def test_an_error_on_any_thread_reaches_the_caller():
