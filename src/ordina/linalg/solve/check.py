@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordina.linalg.products import multiply, rotated
-from ordina.linalg.solve.lanczos import Goal, Ritz, is_close
+from ordina.linalg.solve.lanczos import Ritz
+from ordina.linalg.solve.stopping import Goal, is_close
 from ordina.linalg.storage import Array
 
 EPSILON = float(np.finfo(float).eps)

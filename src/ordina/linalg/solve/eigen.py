@@ -15,7 +15,8 @@ from ordina.linalg.planner import few_of
 from ordina.linalg.products import multiply
 from ordina.linalg.solve.check import EPSILON, check, worst_residual
 from ordina.linalg.solve.conventions import axis_signs, tied_groups
-from ordina.linalg.solve.lanczos import Goal, Lanczos
+from ordina.linalg.solve.lanczos import Lanczos
+from ordina.linalg.solve.stopping import Goal
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import serial_blas
 

@@ -17,7 +17,8 @@ from ordina.linalg.solve.eigen import (
     require_rescue,
     top_eigenpairs,
 )
-from ordina.linalg.solve.lanczos import Goal, Lanczos, Ritz
+from ordina.linalg.solve.lanczos import Lanczos, Ritz
+from ordina.linalg.solve.stopping import Goal
 from ordina.linalg.storage import Array
 
 _CROSS_PRODUCT_DEPTH = 1e-7  # eigenvalues below this share of the largest lose their seventh digit
