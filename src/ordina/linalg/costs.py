@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from math import ceil, inf, sqrt
 
 WIDEST = 16
-"""The vectors in a Lanczos block, unless fewer are cheaper. The kernels always work on so many."""
+"""The vectors in a Lanczos block, unless fewer are cheaper. The kernels work on so many."""
+FEW_LANES = 4
+"""The sparse kernels can also work on this many."""
 COMPILED_CELLS = 8_000_000
 """A dense matrix of more cells repays loading the kernels."""
 
@@ -64,7 +66,8 @@ class Layout:
         """Of AᵀA V in float32."""
         reading = self._reading_cost
         if self.stored is not None:
-            return 1.3 * self.stored + 20 * self.length + 60 * self.size + reading
+            per_cell, per_column = (0.85, 12) if width <= FEW_LANES else (1.3, 60)
+            return per_cell * self.stored + 20 * self.length + per_column * self.size + reading
         if self.cells > COMPILED_CELLS:
             in_kernel = width == WIDEST or self.is_implicit
             return self.cells * (0.48 if in_kernel else 0.28 + width / 100) + reading

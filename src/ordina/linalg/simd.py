@@ -66,6 +66,24 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def load_row(typing: Any, array: Any, row: Any, lanes: Any) -> Any:
+    """A row of an array that is as wide as the tuple `lanes` is long: a length is a type."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        offset = builder.mul(arguments[1], arguments[1].type(len(lanes)))
+        return _load(context, builder, signature, [arguments[0], offset])
+
+    return Vector(array.dtype, len(lanes))(array, types.intp, lanes), build
+
+
+@intrinsic
+def zero_row(typing: Any, array: Any, lanes: Any) -> Any:
+    """Such a row, of zeros."""
+    row = Vector(array.dtype, len(lanes))
+    return row(array, lanes), lambda context, *_: context.get_value_type(row)(None)
+
+
+@intrinsic
 def load_line(typing: Any, array: Any, offset: Any) -> Any:
     """A vector as wide as a cache line: 16 of float32, or 8 of float64."""
     return _line(array)(array, types.intp), _load

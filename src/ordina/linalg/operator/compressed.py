@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from ordina.linalg.costs import FEW_LANES
 from ordina.linalg.memory import aligned_zeros
 from ordina.linalg.operator import sparse_kernels as kernels
 from ordina.linalg.operator.side import Side, low_rank
@@ -23,6 +24,11 @@ _PROBES = 32
 _PANEL_ROWS = 2_400  # a dense panel of them stays in a core's own cache
 _WORTH_DENSE = 0.11  # the share of non-zeros from which a column is multiplied as a dense one
 _MOSTLY = 0.7
+
+
+def lanes_for(n_vectors: int) -> int:
+    """How wide their panel is. A narrow one has a better chance of staying in the cache."""
+    return FEW_LANES if n_vectors <= FEW_LANES else LANES
 
 
 @dataclass(frozen=True)
@@ -69,17 +75,19 @@ class Compressed:
     ) -> Array:
         """Run the kernel on a panel: see `kernels.sweep`. Returns the target, if weights ask."""
         dtype, p = self.left.dtype, len(self.right)
-        absent = np.empty((0, LANES), dtype)
+        given = middle if source is None else source
+        assert given is not None
+        lanes = lanes_for(given.shape[1])
+        shape = p + self.left.shape[1], lanes
+        absent = np.empty((0, lanes), dtype)
         padded = absent
         if source is not None:
-            padded = aligned_zeros((p + self.left.shape[1], LANES), dtype)
+            padded = aligned_zeros(shape, dtype)
             padded[:p, : source.shape[1]] = source
             padded[p:] = -(self.right.T @ padded[:p])
 
         def run(span: slice) -> Array:
-            target = (
-                absent if weights is None else aligned_zeros((p + self.left.shape[1], LANES), dtype)
-            )
+            target = absent if weights is None else aligned_zeros(shape, dtype)
             kernels.sweep(
                 *self.cut(span),
                 self.left[span],
@@ -87,6 +95,7 @@ class Compressed:
                 padded,
                 absent if middle is None else middle[span],
                 target,
+                (0,) * lanes,
             )
             return target
 

@@ -11,7 +11,7 @@ from ordina.linalg.costs import WIDEST, Layout
 from ordina.linalg.memory import aligned
 from ordina.linalg.operator import Operator, Product
 from ordina.linalg.operator.blocks import BLOCK_CELLS
-from ordina.linalg.operator.compressed import Compressed
+from ordina.linalg.operator.compressed import Compressed, lanes_for
 from ordina.linalg.operator.side import scaled_squares
 from ordina.linalg.simd import LANES
 from ordina.linalg.storage import Array
@@ -53,9 +53,10 @@ class SparseOperator(Operator):
             image = self.times(vectors)
             return image, self.T.times(image)
         image, back = np.empty((self.shape[0], vectors.shape[1])), np.empty(vectors.shape)
-        middle, weights = aligned(np.empty, (self.shape[0], LANES), float), self._row_weights
+        room, weights = aligned(np.empty, (len(image) * LANES,), float), self._row_weights
         for lanes in chunks(vectors.shape[1], LANES):
             panel, width = self.columns.apply_scale(vectors[:, lanes]), lanes.stop - lanes.start
+            middle = room[: len(image) * lanes_for(width)].reshape(len(image), -1)
             target = self._stored.sweep(source=panel, middle=middle, weights=weights)
             image[:, lanes] = self.rows.apply_scale(middle[:, :width])
             back[:, lanes] = self.columns.apply_scale(target[:, :width])
@@ -107,7 +108,7 @@ class SparseOperator(Operator):
     def _panel(self, stored: Compressed, vectors: Array) -> Array:
         """(X − LRᵀ) V for up to 16 vectors."""
         width, dtype = vectors.shape[1], stored.left.dtype
-        middle = aligned(np.empty, (len(stored.left), LANES), dtype)
+        middle = aligned(np.empty, (len(stored.left), lanes_for(width)), dtype)
         if self._by_row:
             stored.sweep(source=vectors, middle=middle)
             return middle[:, :width]

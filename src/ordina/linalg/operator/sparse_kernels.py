@@ -6,24 +6,30 @@ import numpy as np
 
 from ordina.linalg.jit import kernel
 from ordina.linalg.memory import CACHE_LINE
-from ordina.linalg.simd import LANES, load, load_one, prefetch, splat, store
+from ordina.linalg.simd import LANES, load, load_one, load_row, prefetch, store, zero_row
 from ordina.linalg.storage import Array
+
+Lanes = tuple[int, ...]
+
+_STRIP = (0,) * LANES
 
 
 @kernel
-def _gathered(start: int, stop: int, indices: Array, data: Array, source: Array) -> Any:
+def _gathered(
+    start: int, stop: int, indices: Array, data: Array, source: Array, lanes: Lanes
+) -> Any:
     """The sum of the rows of `source` that these cells point to, each times its cell."""
     # Four sums, since each addition would otherwise wait for the last.
-    a = b = c = d = splat(source, 0)
+    a = b = c = d = zero_row(source, lanes)
     at = start
     while at + 4 <= stop:
-        a = a + load(source, load_one(indices, at) * LANES) * load_one(data, at)
-        b = b + load(source, load_one(indices, at + 1) * LANES) * load_one(data, at + 1)
-        c = c + load(source, load_one(indices, at + 2) * LANES) * load_one(data, at + 2)
-        d = d + load(source, load_one(indices, at + 3) * LANES) * load_one(data, at + 3)
+        a = a + load_row(source, load_one(indices, at), lanes) * load_one(data, at)
+        b = b + load_row(source, load_one(indices, at + 1), lanes) * load_one(data, at + 1)
+        c = c + load_row(source, load_one(indices, at + 2), lanes) * load_one(data, at + 2)
+        d = d + load_row(source, load_one(indices, at + 3), lanes) * load_one(data, at + 3)
         at += 4
     for last in range(at, stop):
-        a = a + load(source, load_one(indices, last) * LANES) * load_one(data, last)
+        a = a + load_row(source, load_one(indices, last), lanes) * load_one(data, last)
     return (a + b) + (c + d)
 
 
@@ -37,31 +43,33 @@ def sweep(
     source: Array,
     middle: Array,
     target: Array,
+    lanes: Lanes,
 ) -> None:
     """With Y = [X, extra]: `middle` = Y `source`, then `target` += Yᵀ diag(`weights`) `middle`.
 
-    The dense operands are 16 wide. Without a source, `middle` is read; without a target, the
-    second product is left out; without a middle, it never leaves the registers.
+    The dense operands are as wide as `lanes`. Without a source, `middle` is read; without a
+    target, the second product is left out; without a middle, it never leaves the registers.
     """
     first_extra = max(len(source), len(target)) - extra.shape[1]
     for row in range(len(starts) - 1):
         start, stop = starts[row], starts[row + 1]
         if len(source):
-            total = _gathered(start, stop, indices, data, source)
+            total = _gathered(start, stop, indices, data, source, lanes)
             for column in range(extra.shape[1]):
-                total = total + load(source, (first_extra + column) * LANES) * extra[row, column]
+                total = total + load_row(source, first_extra + column, lanes) * extra[row, column]
             if len(middle):
-                store(middle, row * LANES, total)
+                store(middle, row * len(lanes), total)
         else:
-            total = load(middle, row * LANES)
+            total = load_row(middle, row, lanes)
         if len(target):
             total = total * weights[row]
             for at in range(start, stop):
-                offset = load_one(indices, at) * LANES
-                store(target, offset, load(target, offset) + total * load_one(data, at))
+                line = load_one(indices, at)
+                added = load_row(target, line, lanes) + total * load_one(data, at)
+                store(target, line * len(lanes), added)
             for column in range(extra.shape[1]):
-                offset = (first_extra + column) * LANES
-                store(target, offset, load(target, offset) + total * extra[row, column])
+                added = load_row(target, first_extra + column, lanes) + total * extra[row, column]
+                store(target, (first_extra + column) * len(lanes), added)
 
 
 @kernel
@@ -131,7 +139,7 @@ def add_upper_gram(
             for at in range(heads[rank], heads[rank + 1]):
                 panel[load_one(rows, at) * LANES + rank % LANES] = load_one(by_rank, at)
         for rank in range(strip * LANES, size):
-            total = _gathered(heads[rank], heads[rank + 1], rows, by_rank, panel)
+            total = _gathered(heads[rank], heads[rank + 1], rows, by_rank, panel, _STRIP)
             offset = (strip * size + rank) * LANES
             store(strips, offset, load(strips, offset) + total)
 
