@@ -220,6 +220,12 @@ def reduce_along(
     return figures.stacked() if matrix.axis == kept else figures.total(add)
 
 
+def mask_of(positions: Array | slice, length: int) -> Array:
+    mask = np.zeros(length, bool)
+    mask[positions] = True
+    return mask
+
+
 def select(matrix: Matrix, axis: int, keep: Array) -> Matrix:
     """The rows (`axis` 0) or columns (1) that a boolean mask keeps."""
     if keep.all():

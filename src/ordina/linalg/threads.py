@@ -20,6 +20,8 @@ from ordina.errors import require_count
 
 BLAS_THREADS_FROM = 1_000_000
 """With fewer multiplications, holding BLAS to one thread costs more than it saves."""
+THREADED_EIGH_SIDE = 500
+"""For every eigenpair of a larger matrix, LAPACK gains from its own threads."""
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordina.errors import InputError
-from ordina.linalg.storage import Array, Block, Matrix, Stream, select, to_dense
+from ordina.linalg.storage import Array, Block, Matrix, Stream, mask_of, select, to_dense
 from ordina.table import Table
 from ordina.table.ids import near_matches, take_ids, text_ids
 from ordina.text import counted, listed
@@ -79,12 +79,6 @@ def match_features(
     values = gather_columns(table.values, positions[used], stand_ins[used])
     features = take_ids(fitted, used)
     return table.replace(values=values, features=features, feature_metadata=None), notes
-
-
-def mask_of(positions: Array, length: int) -> Array:
-    mask = np.zeros(length, bool)
-    mask[positions] = True
-    return mask
 
 
 def gather_columns(matrix: Matrix, positions: Array, stand_ins: Array) -> Matrix:

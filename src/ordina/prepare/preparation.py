@@ -12,11 +12,11 @@ import pandas as pd
 from ordina.errors import InputError
 from ordina.linalg.operator import Operator
 from ordina.linalg.operator.moments import Moments
-from ordina.linalg.storage import Array
+from ordina.linalg.storage import Array, mask_of
 from ordina.prepare.depth import Source
 from ordina.prepare.draft import SAMPLES, Draft, KeepFeatures, Step
 from ordina.prepare.filters import ZEROS_NOTE, DropEmptySamples, drop_unobserved, zeros_as_missing
-from ordina.prepare.matching import mask_of, match_features, positions_in
+from ordina.prepare.matching import match_features, positions_in
 from ordina.prepare.scaling import Centre
 from ordina.prepare.transforms import OF_COMPOSITIONS, Transform
 from ordina.prepare.transpose import Transpose

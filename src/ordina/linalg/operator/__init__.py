@@ -13,7 +13,7 @@ import numpy as np
 from ordina.linalg.costs import COMPILED_CELLS, WIDEST, Layout
 from ordina.linalg.memory import require_memory
 from ordina.linalg.operator.blocks import BLOCK_CELLS, THREAD_CELLS, Blocks, Pass
-from ordina.linalg.operator.moments import Moments
+from ordina.linalg.operator.moments import Moments, median_of_three
 from ordina.linalg.operator.side import Side
 from ordina.linalg.planner import gram_comes_with_moments
 from ordina.linalg.products import (
@@ -24,7 +24,7 @@ from ordina.linalg.products import (
     multiply,
     stacked_triangle,
 )
-from ordina.linalg.storage import Array, Matrix, Stream, is_sparse, select, to_dense
+from ordina.linalg.storage import Array, Matrix, Stream, is_sparse, mask_of, select, to_dense
 from ordina.linalg.threads import BLAS_THREADS_FROM, even_chunks, serial_blas
 
 Product = Callable[[Array], Array]
@@ -120,8 +120,7 @@ class Operator:
         return type(self)(select(self.values, 1, keep), replace(self.rows, known={}), side)
 
     def keep_rows(self, keep: Array | slice) -> Operator:
-        mask = np.zeros(self.shape[0], bool)
-        mask[keep] = True
+        mask = mask_of(keep, self.shape[0])
         kept = as_operator(select(self.values, 0, mask))
         return replace(kept, rows=self.rows[mask], columns=self.columns[:])
 
@@ -142,8 +141,7 @@ class Operator:
 
     def moments(self, with_scatter: bool) -> Moments:
         n = self.shape[0]
-        a, b, c = self.take_rows([n // 5, n // 2, 4 * n // 5])
-        shift = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))  # their median
+        shift = median_of_three(*self.take_rows([n // 5, n // 2, 4 * n // 5]))
         shifted = self.minus(columns=shift)
         sums = shifted._products(np.float64) if with_scatter else shifted._column_sums()
         return Moments.about(shift, n, *sums)

@@ -35,13 +35,12 @@ class Pass:
         length, is_ready = min(self._length, n), operator.is_array_of(self.dtype)
 
         def blocks(share: slice) -> Blocks:
+            if is_ready:
+                yield from ((span, operator.values[span]) for span in chunks(share, length))
+                return
             buffer = self.buffer(length, p)
             for span in chunks(share, length):
-                if is_ready:
-                    yield span, operator.values[span]
-                else:
-                    out = buffer[: span.stop - span.start]
-                    yield span, operator.take_rows(span, self.dtype, out)
+                yield span, operator.take_rows(span, self.dtype, buffer[: span.stop - span.start])
 
         return parallel_map(lambda share: task(blocks(share)), shares(n, self.thread_cells // p))
 

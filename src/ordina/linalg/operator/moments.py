@@ -11,6 +11,11 @@ from ordina.linalg.storage import Array
 _CONSTANT_BELOW = 32 * np.finfo(float).eps
 
 
+def median_of_three(a: Array, b: Array, c: Array) -> Array:
+    """A typical value of each column, from three rows."""
+    return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+
+
 @dataclass(frozen=True)
 class Moments:
     count: int

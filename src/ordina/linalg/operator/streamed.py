@@ -14,7 +14,7 @@ from ordina.linalg.operator import Operator, Product, as_operator
 from ordina.linalg.operator.moments import Moments
 from ordina.linalg.operator.side import Side, low_rank, scaled_squares
 from ordina.linalg.products import stacked_triangle
-from ordina.linalg.storage import Array, Block, ByColumn, ByRow, Stream, select, to_dense
+from ordina.linalg.storage import Array, Block, ByColumn, ByRow, Stream, mask_of, select, to_dense
 from ordina.linalg.threads import chunks
 
 
@@ -40,8 +40,7 @@ class StreamOperator(Operator):
 
     def take_rows(self, rows: Any, dtype: Any = float, out: Array | None = None) -> Array:
         wanted = np.arange(self.shape[0])[rows]
-        keep = np.zeros(self.shape[0], bool)
-        keep[wanted] = True
+        keep = mask_of(wanted, self.shape[0])
         values = to_dense(select(self.values, 0, keep))
         order = np.cumsum(keep)[wanted] - 1
         return Operator(values, self.rows[keep], self.columns).take_rows(order, dtype, out)

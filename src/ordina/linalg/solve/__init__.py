@@ -15,11 +15,10 @@ from ordina.linalg.solve.check import EPSILON
 from ordina.linalg.solve.conventions import axis_signs, scale_columns, tied_groups
 from ordina.linalg.solve.eigen import checked_tol, top_eigenpairs
 from ordina.linalg.storage import Array
-from ordina.linalg.threads import BLAS_THREADS_FROM, serial_blas
+from ordina.linalg.threads import BLAS_THREADS_FROM, THREADED_EIGH_SIDE, serial_blas
 
 __all__ = ["Decomposition", "axis_signs", "require_squarable", "svd", "top_eigenpairs"]
 
-_THREADED_EIGH_SIDE = 500
 _REMEMBERED_CELLS = 5_000_000
 _EXTREME = 1e50
 _SQUARABLE = 1e145
@@ -90,7 +89,7 @@ def _solved(operator: Operator, k: int, tol: float, seed: int) -> Decomposition:
     require_memory(chosen.n_bytes, job, "Ask for fewer axes, or keep fewer features with top=.")
 
     size, reason = upright.shape[1], chosen.reason
-    lapack_bound = chosen.route == "svd" or (size > _THREADED_EIGH_SIDE and not few_of(size, k))
+    lapack_bound = chosen.route == "svd" or (size > THREADED_EIGH_SIDE and not few_of(size, k))
     with nullcontext() if lapack_bound or n * p * size < BLAS_THREADS_FROM else serial_blas():
         if chosen.route == "svd":
             factors = routes.direct_svd(problem)

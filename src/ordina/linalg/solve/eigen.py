@@ -37,6 +37,14 @@ class Eigenpairs:
     residual: float
     tied: tuple[tuple[int, ...], ...]
 
+    @classmethod
+    def direct(cls, values: Array, vectors: Array, reason: str) -> Eigenpairs:
+        """From LAPACK's descending values, and the vectors of the first of them."""
+        k = vectors.shape[1]
+        top = values[:k].copy()
+        residual = worst_residual(top, np.full(k, EPSILON * np.abs(values).max()))
+        return cls(top, vectors, vectors * top, "eigh", reason, residual, tied_groups(values, k))
+
 
 def checked_tol(tol: float | None) -> float:
     if tol is None:
@@ -76,13 +84,8 @@ def top_eigenpairs(
         reason = "iterating did not converge"
     require_memory(8 * 4 * size**2, f"Finding {goal.k:,} axes of {size:,}", "Ask for fewer axes.")
     values, vectors = _top_by_lapack(matrix if is_array else matrix.dense(), goal.k + 1)
-    values, vectors = values[::-1], vectors[:, ::-1][:, : goal.k]
-    top = values[: goal.k].copy()
-    residual = worst_residual(top, np.full(goal.k, EPSILON * np.abs(values).max()))
-    signed = vectors * axis_signs(vectors)
-    return Eigenpairs(
-        top, signed, signed * top, "eigh", reason, residual, tied_groups(values, goal.k)
-    )
+    vectors = vectors[:, ::-1][:, : goal.k]
+    return Eigenpairs.direct(values[::-1], vectors * axis_signs(vectors), reason)
 
 
 def _top_by_lapack(matrix: Array, count: int) -> tuple[Array, Array]:

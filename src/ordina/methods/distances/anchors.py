@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from ordina.linalg.storage import Array
-from ordina.methods.distances.measure import (
-    values_of,
-)
+from ordina.methods.distances.measure import values_of
 from ordina.methods.distances.metrics import METRICS, Metric
 from ordina.methods.distances.points import Points
 from ordina.table.stored import stored

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ordina.linalg.operator.moments import median_of_three
 from ordina.linalg.storage import Array, is_sparse
 from ordina.linalg.threads import chunks, parallel_map, shares
 from ordina.methods.sparsity import DENSE_SHARE, compressed
@@ -68,12 +69,8 @@ class Points:
             def common_part(rows: Any) -> Array:
                 return frequent[rows].toarray()
 
-        if like is None:
-            # A median of three occurs in the data, so sums of whole numbers stay exact.
-            a, b, c = common_part([0, n // 2, n - 1])
-            centre = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
-        else:
-            centre = like.centre
+        # A median of three occurs in the data, so sums of whole numbers stay exact.
+        centre = median_of_three(*common_part([0, n // 2, n - 1])) if like is None else like.centre
         common, sizes = np.empty((n, len(centre))), np.empty((n, 2))
         parallel_map(
             lambda rows: centre_rows(common_part(rows), centre, squared, common[rows], sizes[rows]),

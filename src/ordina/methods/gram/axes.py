@@ -16,7 +16,7 @@ from ordina.linalg.planner import few_of
 from ordina.linalg.solve import axis_signs, top_eigenpairs
 from ordina.linalg.solve.eigen import Eigenpairs, checked_tol
 from ordina.linalg.storage import Array
-from ordina.linalg.threads import chunks, parallel_map, serial_blas
+from ordina.linalg.threads import THREADED_EIGH_SIDE, chunks, parallel_map, serial_blas
 from ordina.methods.gram.matrix import SMALL, Gram, centred
 from ordina.methods.gram.spectrum import estimate_negative_sum, whole_spectrum
 from ordina.result import Solver, axis_names
@@ -24,7 +24,6 @@ from ordina.result.notes import shortfall_notes, tie_notes
 from ordina.table.stored import stored
 
 _TINY = 250  # samples: up to here all eigenvalues cost less than iterating for a few
-_WORTH_BLAS_THREADS = 500  # samples
 _CELLS_AT_ONCE = 1 << 21
 _SOURCE = "Counting positive eigenvalues alone, the matrix"
 
@@ -87,7 +86,7 @@ def exact_axes(
     tol, k = checked_tol(tol), n_components or gram.size
     is_direct = k == gram.size or gram.size <= (_TINY if definite else SMALL)
     # LAPACK wants its threads for a large matrix. Otherwise they would only spin beside ordina's.
-    is_lapack_bound = gram.size > _WORTH_BLAS_THREADS and (is_direct or not few_of(gram.size, k))
+    is_lapack_bound = gram.size > THREADED_EIGH_SIDE and (is_direct or not few_of(gram.size, k))
     with nullcontext() if is_lapack_bound else serial_blas():
         if is_direct:
             found, every = whole_spectrum(gram.dense(), k)

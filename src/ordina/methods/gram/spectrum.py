@@ -4,8 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ordina.linalg.solve.check import EPSILON, worst_residual
-from ordina.linalg.solve.conventions import tied_groups
 from ordina.linalg.solve.eigen import Eigenpairs
 from ordina.linalg.storage import Array
 from ordina.linalg.threads import serial_blas
@@ -25,10 +23,7 @@ def whole_spectrum(matrix: Array, k: int) -> tuple[Eigenpairs, Array]:
     else:
         values, vectors = np.linalg.eigh(matrix)
     values, vectors = values[::-1], vectors[:, ::-1][:, :k]
-    top, reason = values[:k], "every eigenvalue is wanted, or costs little"
-    residual = worst_residual(top, np.full(k, EPSILON * np.abs(values).max()))
-    tied = tied_groups(values, k)
-    return Eigenpairs(top, vectors, vectors * top, "eigh", reason, residual, tied), values
+    return Eigenpairs.direct(values, vectors, "every eigenvalue is wanted, or costs little"), values
 
 
 def _by_tridiagonal(matrix: Array, k: int) -> tuple[Array, Array]:
